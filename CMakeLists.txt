@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpucheck VERSION 0.1.0 LANGUAGES CXX)
+
+option(GPUCHECK_TESTS "Build the tests" OFF)
+option(GPUCHECK_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# An RPATH would hide the libcuda that the user's own programs get.
+set(CMAKE_SKIP_RPATH ON)
+# The libraries are header-only and slow to parse, so each target compiles as one unit.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target as one translation unit")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layer.cmake)
+include(cmake/Embed.cmake)
+include(cmake/Kernels.cmake)
+
+add_subdirectory(core)
+add_subdirectory(platform)
+add_subdirectory(profiles)
+add_subdirectory(encoder)
+add_subdirectory(samples)
+add_subdirectory(checks)
+add_subdirectory(cli)
+
+if(GPUCHECK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

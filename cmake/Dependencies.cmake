@@ -1,0 +1,22 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(Threads REQUIRED)
+
+find_path(EXPECTED_INCLUDE_DIR tl/expected.hpp REQUIRED)
+add_library(gpucheck_expected INTERFACE)
+target_include_directories(gpucheck_expected SYSTEM INTERFACE ${EXPECTED_INCLUDE_DIR})
+
+# yaml-cpp's own package offers only the shared library. The archive lets gpucheck start whatever LD_LIBRARY_PATH holds.
+find_path(YAML_CPP_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
+find_library(YAML_CPP_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+add_library(gpucheck_yaml INTERFACE)
+target_include_directories(gpucheck_yaml SYSTEM INTERFACE ${YAML_CPP_INCLUDE_DIR})
+target_link_libraries(gpucheck_yaml INTERFACE ${YAML_CPP_LIBRARY})
+
+include(CheckLinkerFlag)
+check_linker_flag(CXX "-static-libstdc++;-static-libgcc" HAVE_STATIC_RUNTIME)
+if(HAVE_STATIC_RUNTIME)
+  # --exclude-libs keeps this copy of libstdc++ from being bound to the driver's libraries.
+  add_link_options(-static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+endif()

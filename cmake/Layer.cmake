@@ -1,0 +1,22 @@
+# Gives a target the project's include root and warnings.
+function(gpucheck_defaults target)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                                           -Wno-missing-field-initializers $<$<BOOL:${GPUCHECK_WERROR}>:-Werror>)
+  if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <variant>)
+  endif()
+endfunction()
+
+# Builds every .cpp file in and below the current folder, but for main.cpp, as the library gpucheck_NAME.
+function(gpucheck_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(gpucheck_${name} STATIC ${sources})
+  gpucheck_defaults(gpucheck_${name})
+  target_link_libraries(gpucheck_${name} PUBLIC ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
+  if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(gpucheck_${name} PRIVATE <fmt/format.h>)
+  endif()
+endfunction()

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/facts/driver.hpp"
+#include "core/facts/gpu.hpp"
+#include "core/facts/host.hpp"
+#include "core/facts/toolkit.hpp"
+
+namespace gpucheck::inline core {
+
+/// All that is known of a machine. It holds no verdicts.
+struct Facts {
+  Host host;
+  Environment environment;
+  Observed<std::vector<PciDevice>> pci;
+  Kernel kernel;
+  Driver driver;
+  /// Those that CUDA offers, in its order, then those that only NVML lists.
+  std::vector<Gpu> gpus;
+  Toolkit toolkit;
+  /// By the name that follows `-l`.
+  std::map<std::string, DevelopmentLibrary> libraries;
+  /// The test program, built by the user's nvcc.
+  Observed<Build> build;
+};
+
+}  // namespace gpucheck::inline core

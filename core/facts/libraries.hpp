@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/observed.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+
+namespace gpucheck::inline core {
+
+/// What leads the dynamic loader to a file. `none` is a file that it does not find.
+enum class Route { ld_preload, ld_library_path, ld_so_conf, system_folder, none };
+constexpr auto names(Route /*unused*/) {
+  return spelled("LD_PRELOAD", "LD_LIBRARY_PATH", "ld.so.conf", "system folder", "none");
+}
+
+/// The loader passes over `foreign` files (another word size or CPU) and `dangling` links, and stops at the others.
+enum class FileState { loadable, foreign, dangling, unreadable, damaged };
+constexpr auto names(FileState /*unused*/) {
+  return spelled("loadable", "foreign", "dangling", "unreadable", "damaged");
+}
+
+struct LibraryFile {
+  std::string path;
+  /// With links resolved, as far as they lead.
+  std::string real;
+  Route route = Route::none;
+  FileState state = FileState::loadable;
+  std::optional<Version> version;
+};
+
+/// Every file that could answer to one soname, in the order in which the loader tries them.
+struct LibrarySearch {
+  std::string soname;
+  std::vector<LibraryFile> files;
+
+  /// The file that the loader stops at, or null.
+  [[nodiscard]] const LibraryFile* winner() const {
+    for (const LibraryFile& file : files) {
+      if (file.route != Route::none && file.state != FileState::foreign && file.state != FileState::dangling) {
+        return &file;
+      }
+    }
+    return nullptr;
+  }
+};
+
+/// A library that programs are built against, such as cuDNN.
+struct DevelopmentLibrary {
+  /// What `-lNAME` finds: libNAME.so or libNAME.a.
+  Observed<std::string> link;
+  /// The version in the header that nvcc sees. Its source is that header.
+  Observed<Version> header;
+  /// What a program built here would load. Without a link, the newest soname that is installed.
+  LibrarySearch runtime;
+};
+
+}  // namespace gpucheck::inline core

@@ -1,0 +1,133 @@
+#include "core/json.hpp"
+
+#include "core/json_mapping.hpp"
+#include "core/messages.hpp"
+#include "core/report.hpp"
+
+namespace gpucheck::inline core {
+
+// These names are the report format: add to them, but rename and remove none.
+GPUCHECK_RECORD(OsRelease, id, like, version, name);
+GPUCHECK_RECORD(User, id, name, groups);
+GPUCHECK_RECORD(Job, scheduler, id, queue, cores, gpus);
+GPUCHECK_RECORD(Host, name, os, arch, kernel, glibc, cores, user, platform, container, scheduler, job);
+GPUCHECK_RECORD(SearchEntry, text, real, world_writable);
+GPUCHECK_RECORD(ModuleFolder, variable, path, real);
+GPUCHECK_RECORD(EnvironmentModule, name, toolkit, cuda, file, folders);
+GPUCHECK_RECORD(Environment, variables, path, ld_library_path, loaded_modules, available_modules, tools);
+GPUCHECK_RECORD(LibraryFile, path, real, route, state, version);
+GPUCHECK_RECORD(LibrarySearch, soname, files);
+GPUCHECK_RECORD(DevelopmentLibrary, link, header, runtime);
+GPUCHECK_RECORD(Installation, root, nvcc, version, library_folder);
+GPUCHECK_RECORD(Compiler, path, family, version);
+GPUCHECK_RECORD(ToolkitVariable, name, value, exists, toolkit);
+GPUCHECK_RECORD(DanglingLink, path, target);
+GPUCHECK_RECORD(Toolkit, nvcc, version, root, include_folder, library_folder, architectures, host_compiler,
+                newest_host_compiler, other_compilers, header, runtime, installations, variables, dangling_links);
+GPUCHECK_RECORD(ToolRun, command, exit_code, output, seconds);
+GPUCHECK_RECORD(Build, targets, run);
+GPUCHECK_RECORD(PciDevice, bus_id, device_id, device_class, driver, numa_node, slot_width);
+GPUCHECK_RECORD(KernelModule, version, open);
+GPUCHECK_RECORD(Kernel, loaded);
+GPUCHECK_RECORD(Driver, libcuda_search, nvml_search, libcuda, max_cuda, visible_gpus, nvml_driver_version,
+                nvml_version);
+GPUCHECK_RECORD(Rate, median, lowest, highest);
+GPUCHECK_RECORD(Transfer, direction, bytes, gigabytes_per_second, wrong_words);
+GPUCHECK_RECORD(Matmul, size, gigaflops, wrong_rows);
+GPUCHECK_RECORD(EncodedClip, mode, frames, wrong_frames);
+GPUCHECK_RECORD(GpuTests, free_bytes, kernels, bandwidth, matmul, encoder);
+GPUCHECK_RECORD(CudaDevice, index, bus_id, name, uuid, compute_capability, memory_bytes, multiprocessors, attributes);
+GPUCHECK_RECORD(NvmlDevice, bus_id, name, uuid, serial, vbios, minor_number, active_nvlinks);
+GPUCHECK_RECORD(Gpu, bus_id, selected, cuda, nvml, tests, program);
+GPUCHECK_RECORD(Facts, host, environment, pci, kernel, driver, gpus, toolkit, libraries, build);
+GPUCHECK_RECORD(Finding, id, status, summary, detail, fix, gpus, expected, found);
+GPUCHECK_RECORD(Selection, level, only, skip, strict);
+
+GPUCHECK_RECORD(CudaAnswers, library, max_cuda, devices);
+GPUCHECK_RECORD(NvmlAnswers, driver_version, library_version, devices);
+GPUCHECK_RECORD(TestRequest, device, kernels, bandwidth, matmul, encoder);
+GPUCHECK_RECORD(EncodeRequest, width, height, quality, mode, kernels, most_frames);
+GPUCHECK_RECORD(EncodeProgress, mode, fallback_reason, frames, bytes, leftover_bytes, finished, read_error, write_error,
+                gpu_error);
+
+// Scripts read `profile` and `matches` as null, so these two records write their empty values out.
+template <>
+struct Mapping<ProfileMatch> {
+  static Json store(const ProfileMatch& profile) {
+    return {{"name", profile.name}, {"matches", stored(profile.matches)}, {"definition", profile.definition}};
+  }
+  static void load(const Json& json, ProfileMatch& profile) {
+    expect_shape(json.is_object(), "an object or null");
+    load_key(json, "name", profile.name);
+    load_key(json, "matches", profile.matches);
+    load_key(json, "definition", profile.definition);
+  }
+};
+
+template <>
+struct Mapping<Report> {
+  static Json store(const Report& report) {
+    return {{"schema", report.schema},
+            {"gpucheck", report.gpucheck},
+            {"created", report.created},
+            {"verdict", stored(report.verdict)},
+            {"selection", stored(report.selection)},
+            {"profile", stored(report.profile)},
+            {"findings", stored(report.findings)},
+            {"facts", stored(report.facts)}};
+  }
+  static void load(const Json& json, Report& report) {
+    if (!json.contains("schema")) throw ShapeError{"", "is not a gpucheck report: it has no 'schema'"};
+    load_key(json, "schema", report.schema);
+    if (report.schema != Report::current_schema) {
+      throw ShapeError{"/schema", fmt::format("is {}, but this gpucheck reads schema {}; use a newer one",
+                                              report.schema, Report::current_schema)};
+    }
+    if (!json.contains("facts")) throw ShapeError{"", "is not a gpucheck report: it has no 'facts'"};
+    load_key(json, "gpucheck", report.gpucheck);
+    load_key(json, "created", report.created);
+    load_key(json, "verdict", report.verdict);
+    load_key(json, "selection", report.selection);
+    load_key(json, "profile", report.profile);
+    load_key(json, "findings", report.findings);
+    load_key(json, "facts", report.facts);
+  }
+};
+
+template <class T>
+std::string write_json(const T& value, Layout layout) {
+  return stored(value).dump(layout == Layout::indented ? 2 : -1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <class T>
+Result<T> read_json(std::string_view text) {
+  // Copying and comparing JSON values recurses, so nesting is bounded while it is still text.
+  static constexpr int deepest = 32;
+  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+    if (depth > deepest) throw ShapeError{"", fmt::format("is nested more than {} deep", deepest)};
+    return true;
+  };
+  try {
+    T value;
+    Mapping<T>::load(Json::parse(text, limit_depth), value);
+    return value;
+  } catch (const Json::exception& failure) {
+    return error("not valid JSON: {}", rest_of_line(failure.what(), "] ").value_or(failure.what()).substr(0, 300));
+  } catch (const ShapeError& failure) {
+    return error("{} {}", failure.path.empty() ? "the JSON" : failure.path, failure.problem);
+  }
+}
+
+#define GPUCHECK_DOCUMENT(Type)                         \
+  template std::string write_json(const Type&, Layout); \
+  template Result<Type> read_json(std::string_view)
+
+GPUCHECK_DOCUMENT(Report);
+GPUCHECK_DOCUMENT(CudaAnswers);
+GPUCHECK_DOCUMENT(NvmlAnswers);
+GPUCHECK_DOCUMENT(TestRequest);
+GPUCHECK_DOCUMENT(GpuTests);
+GPUCHECK_DOCUMENT(EncodeRequest);
+GPUCHECK_DOCUMENT(EncodeProgress);
+
+}  // namespace gpucheck::inline core

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/facts.hpp"
+
+namespace gpucheck::inline core {
+
+enum class Level { env, quick, full };
+constexpr auto names(Level /*unused*/) { return spelled("env", "quick", "full"); }
+
+enum class Status { pass, warn, fail, skip, unknown };
+constexpr auto names(Status /*unused*/) { return spelled("pass", "warn", "fail", "skip", "unknown"); }
+
+enum class Verdict { pass, fail, incomplete };
+constexpr auto names(Verdict /*unused*/) { return spelled("pass", "fail", "incomplete"); }
+
+struct Finding {
+  std::string id;
+  Status status = Status::unknown;
+  std::string summary;
+  std::string detail;
+  /// Prose. A line that starts with two spaces is a shell command.
+  std::string fix;
+  /// The bus ids of the GPUs that share this outcome.
+  Strings gpus;
+  std::optional<std::string> expected;
+  std::optional<std::string> found;
+};
+
+/// Which checks to run, and how to weigh them.
+struct Selection {
+  Level level = Level::quick;
+  Strings only;
+  Strings skip;
+  bool strict = false;
+};
+
+struct ProfileMatch {
+  std::string name;
+  /// Empty when no requirement fails and one could not be verified.
+  std::optional<bool> matches;
+  /// The profile as YAML with `extends` resolved, so that a report can be judged again anywhere.
+  std::string definition;
+};
+
+struct Report {
+  static constexpr int current_schema = 1;
+
+  int schema = current_schema;
+  /// The release of gpucheck that collected the facts, and when it did (UTC, ISO 8601).
+  std::string gpucheck;
+  std::string created;
+  Verdict verdict = Verdict::incomplete;
+  Selection selection;
+  std::optional<ProfileMatch> profile;
+  std::vector<Finding> findings;
+  Facts facts;
+};
+
+}  // namespace gpucheck::inline core

@@ -1,0 +1,52 @@
+#pragma once
+
+// All that kernels need of CUDA, for three compilers: nvcc, clang with no CUDA headers, and plain C++, in which the
+// tests run kernels on the CPU. Everything here exists in PTX ISA 3.0 for sm_20, unless it asks __CUDA_ARCH__ first.
+
+#if defined(__NVCC__)
+
+#define KERNEL(threads, resident_blocks) extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
+#define DEVICE __device__ __forceinline__
+#define SHARED __shared__
+#define UNROLL _Pragma("unroll")
+
+DEVICE unsigned thread_index() { return threadIdx.x; }
+DEVICE unsigned block_index() { return blockIdx.x; }
+DEVICE unsigned block_row() { return blockIdx.y; }
+DEVICE unsigned block_count() { return gridDim.x; }
+DEVICE void sync_block() { __syncthreads(); }
+
+#elif defined(__CUDA__)
+
+#define KERNEL(threads, resident_blocks) \
+  extern "C" __attribute__((global, launch_bounds(threads, resident_blocks))) void
+#define DEVICE __attribute__((device, always_inline)) inline
+#define SHARED __attribute__((shared))
+#define UNROLL _Pragma("unroll")
+
+DEVICE unsigned thread_index() { return __nvvm_read_ptx_sreg_tid_x(); }
+DEVICE unsigned block_index() { return __nvvm_read_ptx_sreg_ctaid_x(); }
+DEVICE unsigned block_row() { return __nvvm_read_ptx_sreg_ctaid_y(); }
+DEVICE unsigned block_count() { return __nvvm_read_ptx_sreg_nctaid_x(); }
+DEVICE void sync_block() { __syncthreads(); }
+
+#else
+
+#define KERNEL(threads, resident_blocks) extern "C" void
+#define DEVICE [[gnu::always_inline]] inline
+#define SHARED static
+#define UNROLL _Pragma("GCC unroll 8")
+
+// Defined by whoever runs kernels on the CPU.
+unsigned thread_index();
+unsigned block_index();
+unsigned block_row();
+unsigned block_count();
+void sync_block();
+
+#endif
+
+template <class T>
+DEVICE T smaller(T first, T second) {
+  return second < first ? second : first;
+}

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+
+#include "core/observed.hpp"
+#include "core/text.hpp"
+
+namespace gpucheck::platform {
+
+using Seconds = std::chrono::duration<double>;
+using Variables = std::map<std::string, std::string>;
+
+/// This process's environment.
+Variables current_variables();
+
+/// A child writes lines to this descriptor, apart from whatever its libraries print.
+inline constexpr int message_descriptor = 3;
+/// Command::shared descriptors are numbered from here in the child.
+inline constexpr int first_shared_descriptor = 4;
+
+/// What to make of the time until a child's next message.
+enum class Deadline { runs, suspended };
+
+struct Command {
+  /// The first is the program's path.
+  Strings arguments;
+  Variables variables;
+  /// How long the child may go without a message. What it prints does not count, so a chatty tool cannot run forever.
+  Seconds patience{60};
+  std::vector<int> shared;
+  std::function<Deadline(std::string_view)> on_message;
+};
+
+struct Ending {
+  enum class Kind { exited, signalled, silent, flooded, not_started };
+
+  Kind kind = Kind::not_started;
+  /// The exit status, the signal, or errno.
+  int code = 0;
+  /// The start of stdout and stderr together.
+  std::string output;
+  Seconds took{};
+  /// The id of a child that SIGKILL did not end, which happens inside a stuck driver.
+  std::optional<int> survivor;
+
+  [[nodiscard]] bool succeeded() const { return kind == Kind::exited && code == 0; }
+  /// Says what went wrong with `subject`, as in "cuInit crashed with signal 11 (Segmentation fault)".
+  [[nodiscard]] Missing as_missing(std::string_view subject) const;
+};
+
+/// Runs a program in a process group of its own, with no stdin, and ends the whole group before it returns.
+/// It passes an interrupt on to the group, then throws Interrupted.
+Ending run(const Command& command);
+
+}  // namespace gpucheck::platform

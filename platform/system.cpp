@@ -1,0 +1,35 @@
+#include "platform/system.hpp"
+
+#include "platform/files.hpp"
+
+namespace gpucheck::platform {
+
+std::optional<std::string> System::variable(const std::string& name) const {
+  const auto found = variables.find(name);
+  return found == variables.end() ? std::nullopt : std::optional(found->second);
+}
+
+Strings System::entries(const std::string& name) const {
+  const std::string list = variable(name).value_or("");
+  return list.empty() ? Strings() : split(list, ':');
+}
+
+std::optional<std::string> System::which(const std::string& program) const { return which(program, entries("PATH")); }
+
+std::optional<std::string> System::which(const std::string& program, const Strings& folders) {
+  if (contains(program, "/")) return is_program(program) ? std::optional(program) : std::nullopt;
+  for (const std::string& folder : folders) {
+    std::string path = fmt::format("{}{}{}", folder.empty() ? "." : folder, folder.ends_with('/') ? "" : "/", program);
+    if (is_program(path)) return path;
+  }
+  return std::nullopt;
+}
+
+Ending System::run(Strings arguments, const Variables& extra) const {
+  Variables merged = extra;
+  merged.emplace("LC_ALL", "C");
+  merged.insert(variables.begin(), variables.end());
+  return platform::run({.arguments = std::move(arguments), .variables = std::move(merged), .patience = patience});
+}
+
+}  // namespace gpucheck::platform
