@@ -1,0 +1,41 @@
+#include "encoder/backend.hpp"
+
+#include "encoder/dct_backend.hpp"
+#include "encoder/generated_clip.hpp"
+#include "encoder/jpeg_tables.hpp"
+
+namespace gpucheck::encoder {
+namespace {
+
+std::vector<Bytes> encoded_frames(Backend& backend, const Bytes& clip) {
+  std::vector<Bytes> frames;
+  backend.encode_memory(clip, [&](std::span<const uint8_t> jpeg) { frames.emplace_back(jpeg.begin(), jpeg.end()); });
+  return frames;
+}
+
+}  // namespace
+
+void Backend::encode_memory(std::span<const uint8_t> frames, const Sink& sink) {
+  const auto next_frame = [&](std::span<uint8_t> frame) {
+    if (frames.empty()) return false;
+    std::copy_n(frames.begin(), frame.size(), frame.begin());
+    frames = frames.subspan(frame.size());
+    return true;
+  };
+  encode(next_frame, sink);
+}
+
+std::unique_ptr<Backend> make_gpu_backend(const Settings& settings) { return make_dct_backend(settings); }
+
+EncodedClip compare_with_cpu(const Settings& settings, int frames) {
+  const Bytes clip = generate_clip(settings.width, settings.height, frames);
+  const std::vector<Bytes> expected = encoded_frames(*make_cpu_backend(settings), clip);
+  const std::vector<Bytes> found = encoded_frames(*make_gpu_backend(settings), clip);
+  EncodedClip result{.mode = std::string(name_of(settings.mode)), .frames = frames};
+  for (size_t frame = 0; frame < expected.size(); ++frame) {
+    if (frame >= found.size() || found[frame] != expected[frame]) ++result.wrong_frames;
+  }
+  return result;
+}
+
+}  // namespace gpucheck::encoder

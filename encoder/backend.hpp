@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/embedded.hpp"
+#include "core/facts/measurements.hpp"
+#include "encoder/encoder.hpp"
+
+/// The encoder's inside, shared with the rest of gpucheck but not with users of the library.
+namespace gpucheck::encoder {
+
+constexpr auto names(Mode /*unused*/) { return spelled("auto", "dct1d", "dct2d", "cpu"); }
+constexpr auto names(KernelImage /*unused*/) { return names(Kernels()); }
+
+constexpr KernelImage as_image(Kernels kernels) { return *named<KernelImage>(name_of(kernels)); }
+constexpr Kernels as_kernels(KernelImage image) { return *named<Kernels>(name_of(image)); }
+
+/// Fastest first.
+inline constexpr std::array gpu_modes{Mode::dct1d, Mode::dct2d};
+
+std::span<const EmbeddedFile> kernel_images();
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual void encode(const Source& source, const Sink& sink) = 0;
+  virtual void encode_memory(std::span<const uint8_t> frames, const Sink& sink);
+};
+
+/// Gives the bytes that `settings.mode` must give, with no GPU.
+std::unique_ptr<Backend> make_cpu_backend(const Settings& settings);
+/// For a GPU mode. A context must be entered whenever the backend is made, used or destroyed.
+std::unique_ptr<Backend> make_gpu_backend(const Settings& settings);
+
+/// Encodes a generated clip on the GPU of the entered context and on the CPU, and compares the bytes.
+EncodedClip compare_with_cpu(const Settings& settings, int frames);
+
+}  // namespace gpucheck::encoder

@@ -1,0 +1,103 @@
+#include "encoder/encoder.hpp"
+
+#include "encoder/backend.hpp"
+#include "platform/gpu_resources.hpp"
+
+namespace gpucheck::encoder {
+namespace {
+
+void require_between(std::string_view what, int value, int most) {
+  if (value < 1 || value > most) throw std::invalid_argument(fmt::format("{} {} is not in 1 to {}", what, value, most));
+}
+
+void require_working(Settings settings) {
+  settings.width = 71;
+  settings.height = 37;
+  if (compare_with_cpu(settings, 2).wrong_frames == 0) return;
+  throw std::runtime_error(fmt::format("the GPU gives wrong results in mode {}", name_of(settings.mode)));
+}
+
+}  // namespace
+
+size_t frame_bytes(int width, int height) {
+  return static_cast<size_t>(width) * height + size_t{2} * ((width + 1) / 2) * ((height + 1) / 2);
+}
+
+struct Encoder::State {
+  Settings settings;
+  std::string fallback_reason;
+  std::optional<platform::Context> context;
+  std::unique_ptr<Backend> backend;
+
+  ~State() {
+    try {
+      in_context([this] { backend.reset(); });
+    } catch (const platform::DriverError&) {
+      backend.reset();  // the context is lost, and with it all that the backend held
+    }
+  }
+
+  void in_context(const std::function<void()>& work) const {
+    std::optional<platform::Context::Entered> entered;
+    if (context) entered.emplace(*context);
+    work();
+  }
+
+  void start(Mode mode) {
+    settings.mode = mode;
+    if (mode == Mode::cpu) {
+      context.reset();
+      backend = make_cpu_backend(settings);
+      return;
+    }
+    if (!context) context.emplace(settings.device);
+    in_context([this] {
+      require_working(settings);
+      backend = make_gpu_backend(settings);
+    });
+  }
+
+  void start_best() {
+    for (const Mode mode : gpu_modes) {
+      try {
+        start(mode);
+        fallback_reason.clear();
+        return;
+      } catch (const std::runtime_error& failure) {
+        if (fallback_reason.empty()) fallback_reason = failure.what();
+        if (!context) break;
+      }
+    }
+    start(Mode::cpu);
+  }
+};
+
+Encoder::Encoder(const Settings& settings) : state_(std::make_unique<State>()) {
+  require_between("the width", settings.width, largest_side);
+  require_between("the height", settings.height, largest_side);
+  require_between("the quality", settings.quality, 100);
+  state_->settings = settings;
+  settings.mode == Mode::automatic ? state_->start_best() : state_->start(settings.mode);
+}
+
+Encoder::Encoder(Encoder&&) noexcept = default;
+Encoder& Encoder::operator=(Encoder&&) noexcept = default;
+Encoder::~Encoder() = default;
+
+Mode Encoder::mode() const { return state_->settings.mode; }
+
+const std::string& Encoder::fallback_reason() const { return state_->fallback_reason; }
+
+void Encoder::encode(const Source& source, const Sink& sink) {
+  state_->in_context([&] { state_->backend->encode(source, sink); });
+}
+
+void Encoder::encode(std::span<const uint8_t> frames, const Sink& sink) {
+  const size_t size = frame_bytes(state_->settings.width, state_->settings.height);
+  if (frames.size() % size != 0) {
+    throw std::invalid_argument(fmt::format("{} bytes are not whole frames of {} bytes", frames.size(), size));
+  }
+  state_->in_context([&] { state_->backend->encode_memory(frames, sink); });
+}
+
+}  // namespace gpucheck::encoder

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+/// A Motion JPEG encoder: planar 8-bit YUV 4:2:0 frames in, one baseline JPEG a frame out.
+namespace gpucheck::encoder {
+
+/// Every mode but dct2d gives the same bytes, on any machine.
+enum class Mode {
+  automatic,  ///< the fastest that works here
+  dct1d,      ///< two 1D DCT passes on the GPU, Huffman coding on the CPU
+  dct2d,      ///< a direct 2D DCT on the GPU, Huffman coding on the CPU
+  cpu,
+};
+
+/// Which build of the kernels to load: nvcc's machine code, or PTX that runs on any GPU.
+enum class KernelImage { automatic, native, portable };
+
+inline constexpr int largest_side = 8192;
+
+struct Settings {
+  int width = 0;
+  int height = 0;
+  /// 1 to 100, on libjpeg's scale.
+  int quality = 75;
+  Mode mode = Mode::automatic;
+  /// The CUDA index of the GPU.
+  int device = 0;
+  KernelImage kernels = KernelImage::automatic;
+};
+
+/// The Y plane, then U and V at half the width and height, rounded up.
+std::size_t frame_bytes(int width, int height);
+
+/// Fills in the next frame, or returns false at the end of the clip.
+using Source = std::function<bool(std::span<std::uint8_t> frame)>;
+/// Receives each JPEG in order. The bytes are valid until it returns.
+using Sink = std::function<void(std::span<const std::uint8_t> jpeg)>;
+
+/// One thread at a time may use an Encoder. Bad arguments throw std::invalid_argument, and a GPU that fails throws
+/// std::runtime_error. What a Source or Sink throws passes through.
+class Encoder {
+ public:
+  /// A GPU mode must first give the CPU's bytes for a small clip.
+  explicit Encoder(const Settings& settings);
+  Encoder(Encoder&& other) noexcept;
+  Encoder& operator=(Encoder&& other) noexcept;
+  ~Encoder();
+
+  /// Never Mode::automatic.
+  [[nodiscard]] Mode mode() const;
+  /// Why Mode::automatic settled for the CPU. It is empty otherwise.
+  [[nodiscard]] const std::string& fallback_reason() const;
+
+  void encode(const Source& source, const Sink& sink);
+  /// Encodes whole frames that lie back to back in memory.
+  void encode(std::span<const std::uint8_t> frames, const Sink& sink);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace gpucheck::encoder

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "encoder/kernels/transform.cuh"
+
+/// The example tables of the JPEG standard (ITU-T T.81, annex K), and the header that declares them.
+namespace gpucheck::encoder {
+
+using Bytes = std::vector<uint8_t>;
+
+/// For each position in the zigzag, the coefficient's position row by row.
+inline constexpr std::array<uint8_t, block_samples> zigzag = [] {
+  std::array<uint8_t, block_samples> order{};
+  size_t next = 0;
+  for (int diagonal = 0; diagonal < 15; ++diagonal) {
+    for (int step = 0; step <= diagonal; ++step) {
+      const int row = diagonal % 2 == 1 ? step : diagonal - step;
+      if (row < 8 && diagonal - row < 8) order[next++] = static_cast<uint8_t>(row * 8 + diagonal - row);
+    }
+  }
+  return order;
+}();
+
+struct HuffmanCode {
+  uint16_t bits = 0;
+  uint16_t length = 0;
+};
+
+/// Codes by symbol.
+struct HuffmanTables {
+  std::array<HuffmanCode, 256> dc;
+  std::array<HuffmanCode, 256> ac;
+};
+
+/// For Y, and then for U and V.
+const std::array<HuffmanTables, 2>& huffman_tables();
+Quantiser make_quantiser(int quality);
+/// Everything that comes before a frame's entropy-coded data.
+Bytes jpeg_header(FrameShape shape, int quality);
+
+}  // namespace gpucheck::encoder

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "platform/kernel.cuh"
+
+namespace gpucheck::samples {
+
+/// A random word that anyone can work out again from its position: an xorshift-multiply hash.
+DEVICE unsigned random_word(unsigned long long seed, unsigned long long position) {
+  unsigned word = static_cast<unsigned>(position) * 0x9e3779b1U + static_cast<unsigned>(position >> 32) +
+                  static_cast<unsigned>(seed);
+  word = (word ^ word >> 16) * 0x7feb352dU;
+  word = (word ^ word >> 15) * 0x846ca68bU;
+  return word ^ word >> 16;
+}
+
+}  // namespace gpucheck::samples

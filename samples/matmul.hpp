@@ -1,0 +1,11 @@
+#pragma once
+
+#include "samples/workload.hpp"
+
+namespace gpucheck::samples {
+
+/// Multiplies two random square matrices in single precision, and checks every element of the result on the CPU.
+/// The size is a multiple of 128.
+Matmul measure_matmul(const platform::GpuModule& module, int size);
+
+}  // namespace gpucheck::samples

@@ -1,0 +1,28 @@
+#include "samples/workload.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace gpucheck::samples {
+
+Rate time_rate(double amount, const Timing& timing, const std::function<void()>& enqueue) {
+  const platform::Event start;
+  const platform::Event end;
+  const auto seconds_per_run = [&](int runs) {
+    start.record();
+    for (int run = 0; run < runs; ++run) enqueue();
+    end.record();
+    // Events resolve half a microsecond.
+    return std::max(end.seconds_since(start), 5e-7) / runs;
+  };
+  enqueue();
+  const int runs = static_cast<int>(std::clamp(timing.seconds / timing.samples / seconds_per_run(1), 1.0, 200.0));
+  std::vector<double> rates(timing.samples);
+  for (double& rate : rates) rate = amount / seconds_per_run(runs);
+  std::ranges::sort(rates);
+  return {.median = rates[rates.size() / 2], .lowest = rates.front(), .highest = rates.back()};
+}
+
+uint64_t fresh_seed() { return std::random_device()(); }
+
+}  // namespace gpucheck::samples
