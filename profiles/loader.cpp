@@ -1,0 +1,215 @@
+#include "profiles/loader.hpp"
+
+#include "core/paths.hpp"
+#include "profiles/keys.hpp"
+#include "profiles/values.hpp"
+#include "profiles/yaml_document.hpp"
+
+namespace gpucheck::profiles {
+namespace {
+
+constexpr size_t longest_chain = 8;
+
+bool has_yaml_ending(const std::string& path) { return matches_glob("*.yaml", path) || matches_glob("*.yml", path); }
+
+std::string stem_of(const std::string& path) { return std::filesystem::path(path).stem(); }
+
+bool says_any(const Strings& texts) { return texts.size() == 1 && lowercase(texts.front()) == "any"; }
+
+bool is_section(const std::string& name) {
+  return std::ranges::any_of(keys(), [&](const Key& key) { return key.name.starts_with(name + "."); });
+}
+
+Strings key_names() {
+  Strings known{"schema", "name", "description", "extends", "libraries", "severity"};
+  for (const Key& key : keys()) {
+    add_once(known, split(key.name, '.').front());
+    add_once(known, key.name);
+  }
+  return known;
+}
+
+std::string nearest_key(const std::string& name) {
+  const Strings known = key_names();
+  // A key at the wrong depth is a likelier slip than a misspelling.
+  const std::string last = "." + split(name, '.').back();
+  const std::string* misplaced =
+      first_where(known, [&](const std::string& key) { return ("." + key).ends_with(last); });
+  return misplaced != nullptr ? *misplaced : nearest(name, known);
+}
+
+const Strings& texts_of(const Entry& entry) {
+  if (entry.is_mapping) throw BadValue{"takes a value, not more keys"};
+  if (entry.texts.empty() || has(entry.texts, "")) throw BadValue{"has no value; give one, or remove the key"};
+  return entry.texts;
+}
+
+const std::string& single_text(const Entry& entry) {
+  if (texts_of(entry).size() != 1) throw BadValue{"takes one value, not a list"};
+  return entry.texts.front();
+}
+
+/// Runs `read`, and gives what it rejects a line and a key.
+void at_entry(const Entry& entry, const std::string& name, const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const BadValue& failure) {
+    throw Mistake{entry.line, fmt::format("{}: {}", name, failure.problem)};
+  }
+}
+
+void apply_requirement(Profile& profile, const Entry& entry, const std::string& name) {
+  const Key* key = find_key(name);
+  if (key == nullptr) {
+    throw Mistake{entry.line, fmt::format("unknown key '{}'; the nearest known key is '{}'", name, nearest_key(name))};
+  }
+  at_entry(entry, name, [&] { says_any(entry.texts) ? key->clear(profile) : key->assign(profile, texts_of(entry)); });
+}
+
+void apply_section(Profile& profile, const Entry& section) {
+  if (!section.is_mapping) {
+    const Key* example = first_where(keys(), [&](const Key& key) { return key.name.starts_with(section.key + "."); });
+    const std::string child = find_key(section.key + ".version") != nullptr ? "version" : split(example->name, '.')[1];
+    throw BadValue{fmt::format("needs keys indented below it, such as '{}'", child)};
+  }
+  for (const Entry& child : section.children) apply_requirement(profile, child, section.key + "." + child.key);
+}
+
+void apply_libraries(Profile& profile, const Entry& entry) {
+  if (!entry.is_mapping) {
+    for (const std::string& name : read_names(texts_of(entry))) profile.libraries[read_library_name(name)].reset();
+  }
+  for (const Entry& child : entry.children) {
+    at_entry(child, "libraries." + child.key, [&] {
+      profile.libraries[read_library_name(child.key)] =
+          says_any(child.texts) ? std::nullopt : std::optional(read_versions(texts_of(child)));
+    });
+  }
+}
+
+void apply_severities(Profile& profile, const Entry& entry, Strings ids) {
+  if (!entry.is_mapping) throw BadValue{"takes check ids, each with fail, warn or skip"};
+  for (const Key& key : keys()) ids.push_back("profile." + key.name);
+  for (const auto& library : profile.libraries) ids.push_back("profile.libraries." + library.first);
+  for (const Entry& child : entry.children) {
+    if (!has(ids, child.key)) {
+      throw Mistake{child.line,
+                    fmt::format("unknown check '{}'; the nearest is '{}'", child.key, nearest(child.key, ids))};
+    }
+    at_entry(child, "severity." + child.key, [&] { profile.severities[child.key] = read_severity(texts_of(child)); });
+  }
+}
+
+void require_known_schema(const Entry& entry) {
+  if (single_text(entry) == std::to_string(Profile::current_schema)) return;
+  throw BadValue{fmt::format("this gpucheck reads schema {}, not '{}'", Profile::current_schema, single_text(entry))};
+}
+
+struct Source {
+  /// Its path, or a shipped profile's name.
+  std::string origin;
+  std::string yaml;
+};
+
+class Loader {
+ public:
+  explicit Loader(const Library& library) : library_(library) {}
+
+  Result<Profile> load(const std::string& reference) {
+    return find(reference).and_then([this](const Source& source) { return parse(source); });
+  }
+
+  Result<Profile> parse(const Source& source) {
+    chain_.push_back(source.origin);
+    try {
+      return build(read_entries(source.yaml), stem_of(source.origin));
+    } catch (const Mistake& mistake) {
+      return error("{}{}: {}", source.origin, mistake.line > 0 ? fmt::format(":{}", mistake.line) : "",
+                   mistake.problem);
+    }
+  }
+
+ private:
+  Result<Source> read_file(const std::string& path) const {
+    return library_.read(path).map([&](const std::string& yaml) { return Source{path, yaml}; });
+  }
+
+  [[nodiscard]] Result<Source> find(const std::string& reference) const {
+    if (contains(reference, "/") || has_yaml_ending(reference)) {
+      if (chain_.empty()) return read_file(reference);
+      return read_file(tidy_path(std::filesystem::path(folder_of(chain_.back())) / reference));
+    }
+    const std::vector<Listing> listings = list_profiles(library_);
+    for (const Listing& listing : listings) {
+      // A profile that extends its own name means the one that it hides.
+      if (lowercase(listing.name) != lowercase(reference) || has(chain_, listing.path)) continue;
+      if (!listing.path.empty()) return read_file(listing.path);
+      return Source{listing.name, std::string(embedded_contents(shipped_files(), listing.name + ".yaml"))};
+    }
+    if (has(mapped(chain_, stem_of), reference)) return error("'{}' extends itself", reference);
+    return error("there is no profile named '{}'; the nearest is '{}'. For a file, write ./{}", reference,
+                 nearest(reference, mapped(listings, &Listing::name)), reference);
+  }
+
+  Profile load_base(const std::string& reference) {
+    const Result<Source> source = find(reference);
+    if (source && has(chain_, source->origin)) throw BadValue{fmt::format("'{}' extends itself", reference)};
+    if (chain_.size() > longest_chain) throw BadValue{fmt::format("goes more than {} profiles deep", longest_chain)};
+    Result<Profile> base = source.and_then([this](const Source& found) { return parse(found); });
+    if (!base) throw BadValue{base.error()};
+    return *base;
+  }
+
+  Profile build(const std::vector<Entry>& entries, const std::string& default_name) {
+    Profile profile;
+    const auto with = [&](std::string_view key, const std::function<void(const Entry&)>& apply) {
+      if (const Entry* entry = first_where(entries, [&](const Entry& candidate) { return candidate.key == key; })) {
+        at_entry(*entry, entry->key, [&] { apply(*entry); });
+      }
+    };
+    // In this order wherever they stand: a newer schema explains its unknown keys, and severities name libraries.
+    with("schema", require_known_schema);
+    with("extends", [&](const Entry& entry) { profile = load_base(single_text(entry)); });
+    profile.name = default_name;
+    profile.description.clear();
+    with("name", [&](const Entry& entry) { profile.name = single_text(entry); });
+    with("description", [&](const Entry& entry) { profile.description = single_text(entry); });
+    with("libraries", [&](const Entry& entry) { apply_libraries(profile, entry); });
+    for (const Entry& entry : entries) {
+      if (is_section(entry.key)) {
+        at_entry(entry, entry.key, [&] { apply_section(profile, entry); });
+      } else if (find_key(entry.key) != nullptr || !has(key_names(), entry.key)) {
+        apply_requirement(profile, entry, entry.key);
+      }
+    }
+    with("severity", [&](const Entry& entry) { apply_severities(profile, entry, library_.check_ids); });
+    return profile;
+  }
+
+  const Library& library_;
+  /// The origins of the profiles being read, each extending the next.
+  Strings chain_;
+};
+
+}  // namespace
+
+std::vector<Listing> list_profiles(const Library& library) {
+  std::vector<Listing> listings;
+  for (const std::string& folder : library.folders) {
+    for (const std::string& file : where(library.list(folder), has_yaml_ending)) {
+      listings.push_back({stem_of(file), fmt::format("{}/{}", folder, file)});
+    }
+  }
+  for (const EmbeddedFile& file : shipped_files()) listings.push_back({stem_of(std::string(file.name)), ""});
+  return listings;
+}
+
+Result<Profile> load_profile(const Library& library, const std::string& name_or_path) {
+  return Loader(library).load(name_or_path);
+}
+
+Result<Profile> parse_profile(const Library& library, const std::string& yaml, const std::string& origin) {
+  return Loader(library).parse({origin, yaml});
+}
+
+}  // namespace gpucheck::profiles

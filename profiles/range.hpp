@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <compare>
+
+#include "core/lists.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+
+namespace gpucheck::profiles {
+
+enum class Relation { equal, less, at_most, at_least, greater };
+
+template <class T>
+struct Bound {
+  Relation relation = Relation::equal;
+  T value;
+  /// In its usual spelling, such as ">=12.1".
+  std::string text;
+
+  [[nodiscard]] bool allows(std::partial_ordering found_against_value) const {
+    switch (relation) {
+      case Relation::less: return std::is_lt(found_against_value);
+      case Relation::at_most: return std::is_lteq(found_against_value);
+      case Relation::at_least: return std::is_gteq(found_against_value);
+      case Relation::greater: return std::is_gt(found_against_value);
+      case Relation::equal: break;
+    }
+    return std::is_eq(found_against_value);
+  }
+};
+
+/// Alternatives, of which one must hold with all its bounds.
+template <class T>
+struct Range {
+  std::vector<std::vector<Bound<T>>> alternatives;
+
+  /// `compare(value)` orders what was found against a bound's value.
+  template <class Compare>
+  [[nodiscard]] bool holds(Compare compare) const {
+    return std::ranges::any_of(alternatives, [&](const auto& bounds) {
+      return std::ranges::all_of(bounds, [&](const Bound<T>& bound) { return bound.allows(compare(bound.value)); });
+    });
+  }
+
+  [[nodiscard]] bool takes(const T& found) const {
+    if constexpr (std::is_same_v<T, Version>) {
+      return holds([&](const Version& value) { return found.against(value); });
+    } else {
+      return holds([&](const T& value) { return found <=> value; });
+    }
+  }
+
+  [[nodiscard]] Strings spellings() const {
+    return mapped(alternatives, [](const auto& bounds) { return join(mapped(bounds, &Bound<T>::text), ", "); });
+  }
+};
+
+using VersionRange = Range<Version>;
+/// Of counts, or of bytes.
+using NumberRange = Range<double>;
+
+}  // namespace gpucheck::profiles

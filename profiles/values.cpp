@@ -1,0 +1,200 @@
+#include "profiles/values.hpp"
+
+#include "core/paths.hpp"
+
+namespace gpucheck::profiles {
+namespace {
+
+template <class... Arguments>
+[[noreturn]] void reject(fmt::format_string<Arguments...> message, Arguments&&... arguments) {
+  throw BadValue{fmt::format(message, std::forward<Arguments>(arguments)...)};
+}
+
+const std::string& only_value(const Strings& texts) {
+  if (texts.size() != 1) reject("takes one value, not a list");
+  return texts.front();
+}
+
+/// A value with its usual spelling.
+template <class T>
+using Spelled = std::pair<T, std::string>;
+
+template <class T>
+Bound<T> read_bound(std::string_view text, Spelled<T> (*read_value)(std::string_view)) {
+  constexpr std::pair<std::string_view, Relation> signs[] = {
+      {">=", Relation::at_least}, {"<=", Relation::at_most}, {"==", Relation::equal}, {">", Relation::greater},
+      {"<", Relation::less},      {"=", Relation::equal},    {"", Relation::equal}};
+  const auto& [sign, relation] = *first_where(signs, [&](const auto& entry) { return text.starts_with(entry.first); });
+  const auto [value, spelling] = read_value(trim(text.substr(sign.size())));
+  return {relation, value, fmt::format("{}{}", relation == Relation::equal ? "" : sign, spelling)};
+}
+
+template <class T>
+Range<T> read_range(const Strings& texts, Spelled<T> (*read_value)(std::string_view)) {
+  Range<T> range;
+  for (const std::string& text : texts) {
+    const auto bounds =
+        mapped(split(text, ','), [&](const auto& piece) { return read_bound(trim(piece), read_value); });
+    const bool has_exact = has(mapped(bounds, &Bound<T>::relation), Relation::equal);
+    if (bounds.size() > 1 && has_exact) {
+      reject(
+          R"('{}' is ambiguous: a comma joins bounds, as in ">=12.1, <13"; alternatives go in a list, as in [11.8, 12.1]; and decimals take a point)",
+          text);
+    }
+    range.alternatives.push_back(bounds);
+  }
+  return range;
+}
+
+Spelled<Version> version_value(std::string_view text) {
+  const auto version = Version::parse(text);
+  if (!version) reject(R"('{}' is not a version; write one such as 12.4, or a range such as ">=12.1, <13")", text);
+  return {*version, version->text()};
+}
+
+Spelled<Version> capability_value(std::string_view text) {
+  const std::string lowered = lowercase(text);
+  std::optional<Version> capability = Version::parse(lowered);
+  if (lowered.starts_with("sm_") || lowered.starts_with("compute_")) {
+    const auto number = parse_integer<int>(lowered.substr(lowered.find('_') + 1));
+    if (number >= 10) capability = capability_of_architecture(*number);
+  }
+  // 86 is no compute capability, but it is how many people write 8.6.
+  if (!capability || capability->size() > 2 || capability->part(0) >= 20 || capability->part(1) > 9) {
+    reject("'{}' is not a compute capability; write one such as 8.6 or sm_86", text);
+  }
+  return {*capability, capability->text()};
+}
+
+Spelled<double> count_value(std::string_view text) {
+  const auto count = parse_integer<unsigned>(text);
+  if (!count) reject(R"('{}' is not a count; write a whole number, or a range such as ">=2")", text);
+  return {*count, std::to_string(*count)};
+}
+
+struct Unit {
+  std::string_view name;
+  double scale;
+  std::string_view usual_name = name;
+};
+
+Spelled<double> quantity_value(std::string_view text, std::initializer_list<Unit> units) {
+  double number = 0;
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+  const std::string written_unit = lowercase(trim(text.substr(end - text.data())));
+  const Unit* unit = first_where(units, [&](const Unit& known) { return lowercase(known.name) == written_unit; });
+  if (failure != std::errc() || !(number > 0 && number < 1e15) || unit == nullptr) {
+    Strings usual_names;
+    for (const Unit& known : units) add_once(usual_names, std::string(known.usual_name));
+    reject("'{}' is not a positive number with a unit; use {}", text, listed(usual_names, "or"));
+  }
+  return {number * unit->scale, fmt::format("{} {}", text.substr(0, end - text.data()), unit->usual_name)};
+}
+
+/// Memory is sold in powers of two, whichever way the unit is written.
+Spelled<double> memory_value(std::string_view text) {
+  return quantity_value(text, {{"GB", 0x1p30},
+                               {"GiB", 0x1p30, "GB"},
+                               {"G", 0x1p30, "GB"},
+                               {"MB", 0x1p20},
+                               {"MiB", 0x1p20, "MB"},
+                               {"M", 0x1p20, "MB"}});
+}
+
+Floor read_floor(const Strings& texts, std::initializer_list<Unit> units) {
+  std::string_view text = only_value(texts);
+  if (text.starts_with(">=")) text = trim(text.substr(2));
+  const auto [value, spelling] = quantity_value(text, units);
+  return {value, spelling};
+}
+
+}  // namespace
+
+VersionRange read_versions(const Strings& texts) { return read_range(texts, version_value); }
+
+VersionRange read_capabilities(const Strings& texts) { return read_range(texts, capability_value); }
+
+std::vector<Version> read_architectures(const Strings& texts) {
+  return mapped(texts, [](const std::string& text) {
+    const Version capability = capability_value(text).first;
+    return Version(capability.part(0), capability.part(1));
+  });
+}
+
+NumberRange read_counts(const Strings& texts) { return read_range(texts, count_value); }
+
+NumberRange read_memory(const Strings& texts) { return read_range(texts, memory_value); }
+
+Floor read_bandwidth(const Strings& texts) {
+  if (contains(only_value(texts), "Gb")) reject("'{}' may mean bits or bytes; write GB/s", texts.front());
+  return read_floor(texts, {{"MB/s", 1e-3}, {"GB/s", 1}, {"GiB/s", 0x1p30 / 1e9}, {"TB/s", 1e3}});
+}
+
+Floor read_flops(const Strings& texts) {
+  return read_floor(texts, {{"GFLOP/s", 1}, {"GFLOPS", 1, "GFLOP/s"}, {"TFLOP/s", 1e3}, {"TFLOPS", 1e3, "TFLOP/s"}});
+}
+
+Patterns read_patterns(const Strings& texts) { return {texts}; }
+
+Patterns read_lowercase_patterns(const Strings& texts) { return {mapped(texts, lowercase)}; }
+
+Patterns read_cpu_architectures(const Strings& texts) {
+  Patterns patterns = read_lowercase_patterns(texts);
+  for (std::string& name : patterns.any_of) {
+    if (name == "amd64" || name == "x86-64" || name == "x64") name = "x86_64";
+    if (name == "arm64") name = "aarch64";
+  }
+  return patterns;
+}
+
+Strings read_names(const Strings& texts) {
+  for (const std::string& text : texts) {
+    if (words(text).size() > 1 || contains(text, ","))
+      reject("'{}' is not one name; write a list such as [a, b]", text);
+  }
+  return texts;
+}
+
+Strings read_folders(const Strings& texts) {
+  for (const std::string& text : texts) {
+    if (contains(text, ":")) reject("'{}' is not one folder; write a list such as [/a, /b]", text);
+    if (!text.starts_with('/')) reject("'{}' is not an absolute path", text);
+  }
+  return mapped(texts, tidy_path);
+}
+
+bool read_flag(const Strings& texts) {
+  const std::string word = lowercase(only_value(texts));
+  if (has(Strings{"true", "yes", "on"}, word)) return true;
+  if (has(Strings{"false", "no", "off"}, word)) return false;
+  reject("'{}' is neither true nor false", texts.front());
+}
+
+Scheduler read_scheduler(const Strings& texts) {
+  const auto scheduler = named<Scheduler>(lowercase(only_value(texts)));
+  if (!scheduler) reject("'{}' is not a scheduler; use slurm, or sge for Grid Engine", texts.front());
+  return *scheduler;
+}
+
+Status read_severity(const Strings& texts) {
+  const auto status = named<Status>(lowercase(only_value(texts)));
+  if (status != Status::fail && status != Status::warn && status != Status::skip) {
+    reject("'{}' is not a severity; use fail, warn or skip", texts.front());
+  }
+  return *status;
+}
+
+std::string read_library_name(const std::string& text) {
+  std::string name = text.starts_with("lib") ? text.substr(3) : text;
+  // NVIDIA writes cuDNN and NCCL for files named in lower case. Other names, such as GL, keep their capitals.
+  if (lowercase(name).starts_with("cu") || lowercase(name) == "nccl") name = lowercase(name);
+  const auto is_allowed = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || has(std::string("_-+."), letter);
+  };
+  if (name.empty() || contains(name, ".so") || !std::ranges::all_of(name, is_allowed)) {
+    reject("'{}' is not a library's name; write what follows -l, such as cudnn", text);
+  }
+  return name;
+}
+
+}  // namespace gpucheck::profiles

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "profiles/profile.hpp"
+
+/// Reads the value of a key, given as one text or a list of them. Each function throws BadValue.
+namespace gpucheck::profiles {
+
+struct BadValue {
+  std::string problem;
+};
+
+VersionRange read_versions(const Strings& texts);
+VersionRange read_capabilities(const Strings& texts);
+std::vector<Version> read_architectures(const Strings& texts);
+NumberRange read_counts(const Strings& texts);
+NumberRange read_memory(const Strings& texts);
+Floor read_bandwidth(const Strings& texts);
+Floor read_flops(const Strings& texts);
+Patterns read_patterns(const Strings& texts);
+Patterns read_lowercase_patterns(const Strings& texts);
+Patterns read_cpu_architectures(const Strings& texts);
+Strings read_names(const Strings& texts);
+Strings read_folders(const Strings& texts);
+bool read_flag(const Strings& texts);
+Scheduler read_scheduler(const Strings& texts);
+Status read_severity(const Strings& texts);
+/// The name that follows `-l`, from "cuDNN" or "libcudnn".
+std::string read_library_name(const std::string& text);
+
+}  // namespace gpucheck::profiles

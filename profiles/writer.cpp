@@ -1,0 +1,35 @@
+#include <yaml-cpp/yaml.h>
+
+#include "profiles/keys.hpp"
+
+namespace gpucheck::profiles {
+namespace {
+
+YAML::Node value_node(const Strings& spellings) {
+  if (spellings.size() == 1) return YAML::Node(spellings.front());
+  YAML::Node list(spellings);
+  if (join(spellings, ", ").size() < 50) list.SetStyle(YAML::EmitterStyle::Flow);
+  return list;
+}
+
+}  // namespace
+
+std::string to_yaml(const Profile& profile) {
+  YAML::Node root;
+  root["schema"] = Profile::current_schema;
+  root["name"] = profile.name;
+  if (!profile.description.empty()) root["description"] = profile.description;
+  for (const Key& key : keys()) {
+    const Strings spellings = key.spellings(profile);
+    if (spellings.empty()) continue;
+    const Strings path = split(key.name, '.');
+    (path.size() == 1 ? root[path[0]] : root[path[0]][path[1]]) = value_node(spellings);
+  }
+  for (const auto& [name, range] : profile.libraries) {
+    root["libraries"][name] = value_node(range ? range->spellings() : Strings{"any"});
+  }
+  for (const auto& [id, status] : profile.severities) root["severity"][id] = std::string(name_of(status));
+  return YAML::Dump(root) + "\n";
+}
+
+}  // namespace gpucheck::profiles

@@ -1,0 +1,100 @@
+#include "profiles/yaml_document.hpp"
+
+#include <fmt/format.h>
+#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/yaml.h>
+
+#include "core/lists.hpp"
+
+namespace gpucheck::profiles {
+namespace {
+
+/// Bounds what aliases can multiply a small file into.
+constexpr size_t most_items = 256;
+constexpr size_t longest_value = 1024;
+
+int line_of(const YAML::Node& node) { return node.Mark().line + 1; }
+
+/// The slips that people make in a profile, which YAML's own messages do not explain.
+std::optional<std::string> slip_in(std::string_view line) {
+  const size_t indent = line.find_first_not_of(" \t\r");
+  if (indent == std::string_view::npos || line[indent] == '#') return std::nullopt;
+  if (contains(line.substr(0, indent), "\t")) return "the line is indented with a tab; YAML takes only spaces";
+  line = line.substr(0, line.find(" #"));
+  char quote = 0;
+  char previous = ':';
+  for (const char letter : line) {
+    if (quote == 0 && has(std::string_view(":[,-"), previous)) {
+      if (letter == '>' && !trim(line).ends_with('>'))
+        return R"(a value that starts with > needs quotes, as in ">=12.1")";
+      if (letter == '*') return R"(a value that starts with * needs quotes, as in "*GTX 750*")";
+      if (letter == '"' || letter == '\'') quote = letter;
+    } else if (letter == quote) {
+      quote = 0;
+    }
+    if (letter != ' ') previous = letter;
+  }
+  return std::nullopt;
+}
+
+Mistake explain_syntax_error(const std::string& yaml, const YAML::Exception& failure) {
+  const Strings lines = split(yaml, '\n');
+  const int line = std::clamp(failure.mark.line, 0, static_cast<int>(lines.size()) - 1);
+  if (const auto slip = slip_in(lines[line])) return {line + 1, *slip};
+  return {line + 1, "not valid YAML: " + failure.msg};
+}
+
+std::string text_of(const YAML::Node& node, const Entry& entry) {
+  if (!node.IsScalar())
+    throw Mistake{entry.line, fmt::format("the list of '{}' may hold only plain values", entry.key)};
+  if (node.Scalar().size() > longest_value) {
+    throw Mistake{entry.line, fmt::format("the value of '{}' is longer than {} bytes", entry.key, longest_value)};
+  }
+  return std::string(trim(node.Scalar()));
+}
+
+std::vector<Entry> entries_of(const YAML::Node& mapping, int levels_left) {
+  std::vector<Entry> entries;
+  for (const auto& pair : mapping) {
+    const YAML::Node value = pair.second;
+    Entry entry{.key = pair.first.Scalar().substr(0, 100), .line = line_of(pair.first), .is_mapping = value.IsMap()};
+    if (const Entry* earlier = first_where(entries, [&](const Entry& other) { return other.key == entry.key; })) {
+      throw Mistake{entry.line,
+                    fmt::format("the key '{}' is repeated; it is on line {} too", entry.key, earlier->line)};
+    }
+    if (value.size() > most_items || entries.size() == most_items) {
+      throw Mistake{entry.line, fmt::format("a list or mapping has more than {} items", most_items)};
+    }
+    if (value.IsMap() && levels_left > 1) entry.children = entries_of(value, levels_left - 1);
+    if (value.IsScalar()) entry.texts = {text_of(value, entry)};
+    if (value.IsSequence()) {
+      for (const YAML::Node& item : value) entry.texts.push_back(text_of(item, entry));
+    }
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+}  // namespace
+
+std::vector<Entry> read_entries(const std::string& yaml) {
+  // yaml-cpp takes some lines indented with a tab as if they were not indented at all.
+  int line = 0;
+  for (const std::string& text : split(yaml, '\n')) {
+    ++line;
+    if (const auto slip = text.starts_with('\t') ? slip_in(text) : std::nullopt) throw Mistake{line, *slip};
+  }
+  try {
+    const auto documents = where(YAML::LoadAll(yaml), [](const YAML::Node& document) { return !document.IsNull(); });
+    if (documents.empty()) throw Mistake{0, "the file is empty; a profile that asks for nothing is 'schema: 1'"};
+    if (documents.size() > 1) throw Mistake{line_of(documents[1]), "a second document starts here; a profile is one"};
+    if (!documents[0].IsMap()) throw Mistake{line_of(documents[0]), "a profile is lines of 'key: value'"};
+    return entries_of(documents[0], 2);
+  } catch (const YAML::DeepRecursion& failure) {
+    throw Mistake{failure.mark.line + 1, "the YAML is nested too deeply; a profile has two levels of keys"};
+  } catch (const YAML::Exception& failure) {
+    throw explain_syntax_error(yaml, failure);
+  }
+}
+
+}  // namespace gpucheck::profiles
