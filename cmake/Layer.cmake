@@ -3,9 +3,8 @@ function(gpucheck_defaults target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                                            -Wno-missing-field-initializers $<$<BOOL:${GPUCHECK_WERROR}>:-Werror>)
-  if(NOT CMAKE_UNITY_BUILD)
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <variant>)
-  endif()
+  # gcc sees overflows that are not there, inside fmt and std::string, once it has inlined them.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow -Wno-restrict>)
 endfunction()
 
 # Builds every .cpp file in and below the current folder, but for main.cpp, as the library gpucheck_NAME.
@@ -16,7 +15,4 @@ function(gpucheck_layer name)
   add_library(gpucheck_${name} STATIC ${sources})
   gpucheck_defaults(gpucheck_${name})
   target_link_libraries(gpucheck_${name} PUBLIC ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
-  if(NOT CMAKE_UNITY_BUILD)
-    target_precompile_headers(gpucheck_${name} PRIVATE <fmt/format.h>)
-  endif()
 endfunction()

@@ -44,10 +44,12 @@ std::optional<Missing> ask_worker(const System& system, const WorkerCall& call, 
   });
 }
 
-/// Records a worker's hang or crash in the first of the observations that it had not yet made.
-template <class... Values>
-void blame_first_missing(const std::optional<Missing>& fate, Observed<Values>&... observations) {
-  if (fate) (void)((observations.lacks(Gap::not_collected) && (observations = *fate, true)) || ...);
+/// Records a worker's hang or crash in an observation that it had not yet made. Returns whether it did.
+template <class Value>
+bool blame(const std::optional<Missing>& fate, Observed<Value>& observation) {
+  if (!fate || !observation.lacks(Gap::not_collected)) return false;
+  observation = *fate;
+  return true;
 }
 
 }  // namespace gpucheck::platform

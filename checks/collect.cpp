@@ -1,0 +1,149 @@
+#include "checks/collect.hpp"
+
+#include <future>
+
+#include "checks/judge.hpp"
+#include "checks/probes/driver.hpp"
+#include "checks/probes/probes.hpp"
+#include "checks/probes/program.hpp"
+#include "checks/probes/toolkit.hpp"
+#include "platform/output_file.hpp"
+#include "platform/worker.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+template <class Work>
+auto alongside(Work work) {
+  return std::async(std::launch::async, std::move(work));
+}
+
+Observed<std::string> make_scratch(const System& system, std::optional<platform::TemporaryFolder>& folder) {
+  Missing failure;
+  for (const std::string& parent :
+       {system.variable("TMPDIR").value_or(""), std::string("/tmp"), std::string("/var/tmp")}) {
+    try {
+      if (parent.starts_with('/')) return seen(folder.emplace(parent).path());
+    } catch (const std::system_error& refusal) {
+      if (failure.detail.empty())
+        failure = {Gap::denied, fmt::format("no folder can be made in {}: {}", parent, refusal.code().message())};
+    }
+  }
+  return failure;
+}
+
+GpuTests run_tests(const System& system, const Plan& plan, int device) {
+  const TestRequest request{device, plan.kernels, plan.bandwidth, plan.matmul, plan.encoder};
+  GpuTests tests;
+  const auto fate = platform::ask_worker(system, {"tests", write_json(request)}, tests);
+  if (!fate) return tests;
+  // The hang or crash belongs to the first test that was asked for and is not there, or else to the context.
+  const auto blame = [&](bool asked, auto& result) { return asked && platform::blame(fate, result); };
+  if (!blame(true, tests.free_bytes) && !blame(plan.bandwidth, tests.bandwidth) && !blame(true, tests.kernels) &&
+      !blame(plan.matmul, tests.matmul) && !blame(plan.encoder, tests.encoder)) {
+    tests.free_bytes = *fate;
+  }
+  return tests;
+}
+
+bool names_gpu(const std::string& word, const Gpu& gpu) {
+  if (!gpu.cuda) return false;
+  if (const auto index = parse_integer<int>(word)) return *index == gpu.cuda->index;
+  const std::string uuid = gpu.cuda->uuid.value_or(gpu.nvml ? gpu.nvml->uuid.value_or("") : "");
+  constexpr size_t prefix = std::string_view("GPU-").size();
+  return word.size() > prefix && uuid.size() > prefix && (matches_glob("GPU-*", word) || matches_glob("MIG-*", word)) &&
+         lowercase(uuid.substr(prefix)).starts_with(lowercase(word.substr(prefix)));
+}
+
+void test_gpus(const System& system, const Plan& plan, const Observed<std::string>& scratch, const Progress& progress,
+               Facts& facts) {
+  std::vector<Version> capabilities;
+  for (const Gpu& gpu : facts.gpus) {
+    if (gpu.selected && plan.run_program) add_once(capabilities, gpu.cuda->compute_capability);
+  }
+  const auto building =
+      alongside([&]() -> Observed<Build> {
+        if (!plan.build || !facts.toolkit.version) return {};
+        return scratch ? build_program(system, facts.toolkit, capabilities, *scratch) : scratch.missing();
+      }).share();
+  // GPUs take turns, since they share links and would lower each other's figures.
+  for (Gpu& gpu : facts.gpus) {
+    if (!gpu.selected || !plan.context) continue;
+    progress(fmt::format("testing GPU {}", gpu.cuda->index));
+    gpu.tests = run_tests(system, plan, gpu.cuda->index);
+  }
+  progress("compiling with nvcc");
+  facts.build = building.get();
+  if (!plan.run_program || !facts.build || facts.build->run.exit_code != 0) return;
+  progress("running what nvcc built");
+  std::vector<std::future<void>> runs;
+  for (Gpu& gpu : facts.gpus) {
+    if (gpu.selected) runs.push_back(alongside([&] { gpu.program = run_program(system, gpu.cuda->index, *scratch); }));
+  }
+  for (std::future<void>& run : runs) run.get();
+}
+
+}  // namespace
+
+Plan make_plan(const Selection& selection, const profiles::Profile& profile) {
+  const Strings active = active_check_ids(selection, profile);
+  const auto wants = [&](const std::string& glob) {
+    return std::ranges::any_of(active, [&](const std::string& id) { return matches_glob(glob, id); });
+  };
+  Plan plan;
+  plan.build = wants("compile.*");
+  plan.run_program = wants("compile.run");
+  plan.bandwidth = wants("bandwidth.*") || wants("profile.performance.*_to_*");
+  plan.matmul = wants("matmul.*") || wants("profile.performance.matmul");
+  plan.encoder = wants("encoder.*");
+  plan.context = plan.bandwidth || plan.matmul || plan.encoder || wants("gpu.context") || wants("gpu.kernels");
+  plan.tools = profile.tools.value_or(Strings());
+  plan.libraries = mapped(profile.libraries, [](const auto& entry) { return entry.first; });
+  return plan;
+}
+
+Result<void> select_gpus(Facts& facts, const Strings& devices) {
+  for (Gpu& gpu : facts.gpus) gpu.selected = gpu.cuda && devices.empty();
+  // With no GPU at all, the report has a better answer than a usage error.
+  if (facts.driver.visible_gpus.value_or(0) == 0) return {};
+  for (const std::string& word : devices) {
+    const auto is_named = [&](const Gpu& gpu) { return names_gpu(word, gpu); };
+    const auto matches = std::ranges::count_if(facts.gpus, is_named);
+    if (matches > 1) return error("--device {}: more than one GPU has a UUID that starts so", word);
+    if (matches == 0) {
+      return error("--device {}: there is no such GPU; CUDA offers {}, numbered from 0", word,
+                   counted(*facts.driver.visible_gpus, "GPU"));
+    }
+    first_where(facts.gpus, is_named)->selected = true;
+  }
+  return {};
+}
+
+Result<Facts> collect(const System& system, const Plan& plan, const Progress& progress) {
+  progress("asking the driver and the toolkit");
+  auto cuda = alongside([&] { return ask_cuda(system); });
+  auto nvml = alongside([&] { return ask_nvml(system); });
+
+  Facts facts;
+  std::optional<platform::TemporaryFolder> folder;
+  const Observed<std::string> scratch = make_scratch(system, folder);
+  facts.host = probe_host(system);
+  facts.environment = probe_environment(system, plan.tools);
+  const LoaderModel loader(system);
+  ToolkitFacts toolkit = probe_toolkit(system, facts.environment, loader, plan.libraries, scratch);
+  facts.toolkit = std::move(toolkit.toolkit);
+  facts.libraries = std::move(toolkit.libraries);
+
+  const CudaAnswers cuda_answers = cuda.get();
+  const NvmlAnswers nvml_answers = nvml.get();
+  facts.driver = describe_driver(system, loader, cuda_answers, nvml_answers);
+  facts.gpus = join_gpus(cuda_answers, nvml_answers);
+  facts.pci = probe_pci(system);
+  facts.kernel = probe_kernel(system);
+
+  if (const auto selected = select_gpus(facts, plan.devices); !selected) return tl::unexpected(selected.error());
+  test_gpus(system, plan, scratch, progress, facts);
+  return facts;
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/result.hpp"
+#include "platform/system.hpp"
+#include "profiles/profile.hpp"
+
+namespace gpucheck::checks {
+
+/// The work that the selected checks need.
+struct Plan {
+  /// CUDA indices or UUIDs. None means every visible GPU.
+  Strings devices;
+  Kernels kernels = Kernels::automatic;
+  bool build = false;
+  bool run_program = false;
+  bool context = false;
+  bool bandwidth = false;
+  bool matmul = false;
+  bool encoder = false;
+  Strings tools;
+  Strings libraries;
+};
+
+Plan make_plan(const Selection& selection, const profiles::Profile& profile);
+
+/// Told what is going on. It is called from several threads.
+using Progress = std::function<void(const std::string& activity)>;
+
+/// Probes the machine and runs the plan's tests. The only error is a device that does not exist.
+Result<Facts> collect(const platform::System& system, const Plan& plan, const Progress& progress);
+
+/// Marks the GPUs that `devices` names, or all visible ones if it names none.
+Result<void> select_gpus(Facts& facts, const Strings& devices);
+
+}  // namespace gpucheck::checks

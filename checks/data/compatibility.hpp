@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/facts.hpp"
+
+/// What fits what. A look-up gives null for something newer than the tables, which is never a fault.
+namespace gpucheck::checks {
+
+struct ToolkitRelease {
+  Version cuda;
+  int driver_branch = 0;
+  std::optional<Version> newest_gcc;
+  std::optional<Version> newest_clang;
+};
+
+enum class OpenModule { no, supported, required };
+constexpr auto names(OpenModule /*unused*/) { return spelled("no", "supported", "required"); }
+
+struct Architecture {
+  Version capability;
+  std::string name;
+  std::optional<int> cores_per_multiprocessor;
+  Version first_cuda;
+  std::optional<Version> last_cuda;
+  std::optional<int> last_driver_branch;
+  std::optional<OpenModule> open_module;
+  std::optional<int> ecc_divisor;
+
+  [[nodiscard]] bool is_built_by(const Version& cuda) const {
+    return cuda.first(2) >= first_cuda && (!last_cuda || cuda.first(2) <= *last_cuda);
+  }
+};
+
+struct Chip {
+  int first_id = 0;
+  int last_id = 0;
+  std::string name;
+  std::optional<Version> capability;
+};
+
+/// Oldest first.
+const std::vector<ToolkitRelease>& toolkit_releases();
+const ToolkitRelease* find_release(const Version& cuda);
+const Architecture* find_architecture(const Version& capability);
+const Chip* find_chip(int pci_device_id);
+
+std::optional<int> cuda_cores(const CudaDevice& device);
+/// The compute capabilities that the toolkit builds for, oldest first: as nvcc lists them, or else from the tables.
+std::vector<Version> buildable_capabilities(const Toolkit& toolkit);
+/// The newest gcc or clang that the toolkit accepts: as its headers say, or else from the tables.
+std::optional<Version> newest_host_compiler(const Toolkit& toolkit);
+
+enum class DriverFit { fine, machine_code_only, broken };
+/// How programs from a toolkit fare on a driver whose newest CUDA is `driver_cuda`.
+DriverFit driver_fit(const Version& toolkit, const Version& driver_cuda);
+
+/// From CUDA 5.5, nvcc links the runtime into the program.
+inline bool links_runtime_statically(const Version& toolkit) { return toolkit >= Version(5, 5); }
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,195 @@
+#include "checks/judge.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+std::vector<Check> checks_for(const Profile& profile) {
+  std::vector<Check> checks = all_checks();
+  append(checks, requirement_checks(profile));
+  return checks;
+}
+
+/// A topic's name alone selects its checks.
+bool selects(const std::string& glob, const std::string& id) {
+  return matches_glob(glob, id) || matches_glob(glob + ".*", id);
+}
+
+bool any_selects(const Strings& globs, const std::string& id) {
+  return std::ranges::any_of(globs, [&](const std::string& glob) { return selects(glob, id); });
+}
+
+std::optional<Status> severity_of(const Check& check, const Profile& profile) {
+  const auto found = profile.severities.find(check.id);
+  return found == profile.severities.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<std::string> reason_left_out(const Check& check, const Selection& selection, const Profile& profile) {
+  if (!selection.only.empty() && !any_selects(selection.only, check.id)) return "Left out by --only";
+  if (any_selects(selection.skip, check.id)) return "Left out by --skip";
+  if (severity_of(check, profile) == Status::skip) return "Left out by the profile";
+  const bool about_both = check.about == About::gpu_and_toolkit;
+  if ((about_both || check.about == About::gpu) && !profile.needs_gpu()) return "The profile needs no GPU";
+  if ((about_both || check.about == About::toolkit) && !profile.uses_toolkit()) return "The profile needs no toolkit";
+  if (check.level > selection.level) return fmt::format("Runs from --level {}", name_of(check.level));
+  return std::nullopt;
+}
+
+std::string three_digits(double value) { return fmt::format("{:.{}f}", value, value >= 100 ? 0 : value >= 10 ? 1 : 2); }
+
+/// One finding for outcomes that are the same but for their figures and details.
+Finding merge(const Check& check, const std::vector<std::pair<std::string, Outcome>>& by_gpu) {
+  const Outcome& first = by_gpu.front().second;
+  Finding finding{check.id, first.status, first.summary, first.detail, first.fix, {}, check.expected, first.found};
+  Strings details;
+  for (const auto& [bus_id, outcome] : by_gpu) {
+    if (!bus_id.empty()) add_once(finding.gpus, bus_id);
+    add_once(details, outcome.detail);
+  }
+  if (details.size() > 1) {
+    finding.detail =
+        join(mapped(by_gpu, [](const auto& entry) { return entry.first + ": " + entry.second.detail; }), "\n");
+  }
+  for (size_t at = 0; at < first.figures.size(); ++at) {
+    const auto values = mapped(by_gpu, [&](const auto& entry) { return entry.second.figures.at(at).value; });
+    Strings ends{three_digits(std::ranges::min(values))};
+    add_once(ends, three_digits(std::ranges::max(values)));
+    finding.summary += (at == 0 ? ": " : ", ") + fmt::format(fmt::runtime(first.figures[at].pattern), join(ends, "-"));
+  }
+  return finding;
+}
+
+class Judge {
+ public:
+  Judge(const Report& report, const Profile& profile)
+      : facts_(report.facts), selection_(report.selection), profile_(profile) {}
+
+  std::vector<Finding> findings_of(const Check& check) {
+    if (const auto reason = reason_left_out(check, selection_, profile_)) {
+      // A check that is left out still passes on what it would have waited for.
+      for (const std::string& id : check.after) append(blocks_[check.id], blocks_[id]);
+      return {{.id = check.id, .status = Status::skip, .summary = *reason, .expected = check.expected}};
+    }
+    std::vector<std::pair<std::string, Outcome>> outcomes;
+    for (const Gpu& gpu : facts_.gpus) {
+      if (check.rule.per_gpu() && gpu.selected && gpu.cuda) outcomes.emplace_back(gpu.bus_id, outcome_of(check, gpu));
+    }
+    if (outcomes.empty()) outcomes.emplace_back("", outcome_of(check, Gpu()));
+
+    std::vector<Finding> findings;
+    while (!outcomes.empty()) {
+      const Outcome model = outcomes.front().second;
+      const auto is_alike = [&](const auto& entry) {
+        const Outcome& other = entry.second;
+        return other.status == model.status && other.summary == model.summary && other.fix == model.fix &&
+               other.figures.size() == model.figures.size();
+      };
+      findings.push_back(merge(check, where(outcomes, is_alike)));
+      std::erase_if(outcomes, is_alike);
+    }
+    return findings;
+  }
+
+  [[nodiscard]] bool waited(const std::string& id) const { return has(waiting_, id); }
+
+ private:
+  /// A failure that holds up later checks: on one GPU, or with no bus id, on all.
+  struct Block {
+    std::string cause;
+    std::string bus_id;
+  };
+
+  std::optional<Block> block_on(const Check& check, const Gpu& gpu) {
+    for (const std::string& id : check.after) {
+      for (const Block& block : blocks_[id]) {
+        if (block.bus_id.empty() || gpu.bus_id.empty() || block.bus_id == gpu.bus_id) return block;
+      }
+    }
+    return std::nullopt;
+  }
+
+  Outcome apply_rule(const Check& check, const Gpu& gpu) const {
+    if (!check.rule.per_gpu() || gpu.cuda) return check.rule(facts_, profile_, gpu);
+    const bool must_verify = check.level > Level::env || topic_of(check.id) == "profile";
+    return must_verify ? unknown("There is no usable GPU to verify this on") : skip("There is no usable GPU");
+  }
+
+  Outcome outcome_of(const Check& check, const Gpu& gpu) {
+    const auto block = block_on(check, gpu);
+    Outcome outcome;
+    if (!block) {
+      outcome = apply_rule(check, gpu);
+    } else if (check.inherits_failure) {
+      outcome = fail(fmt::format("The profile is not met while {} fails", block->cause), "",
+                     fmt::format("mend {}.", block->cause));
+      outcome.found = block->cause + " failed";
+    } else {
+      blocks_[check.id].push_back({block->cause, gpu.bus_id});
+      waiting_.push_back(check.id);
+      return skip(fmt::format("Waits on {}", block->cause));
+    }
+    if (outcome.status == Status::warn || outcome.status == Status::fail) {
+      outcome.status = severity_of(check, profile_).value_or(outcome.status);
+    }
+    if (outcome.status == Status::fail) blocks_[check.id].push_back({check.id, gpu.bus_id});
+    return outcome;
+  }
+
+  const Facts& facts_;
+  const Selection& selection_;
+  const Profile& profile_;
+  std::map<std::string, std::vector<Block>> blocks_;
+  Strings waiting_;
+};
+
+bool any_is(const std::vector<Finding>& findings, Status status) {
+  return has(mapped(findings, &Finding::status), status);
+}
+
+std::optional<bool> requirements_met(const std::vector<Finding>& requirements, const Judge& judge) {
+  if (any_is(requirements, Status::fail)) return false;
+  const auto waited = [&](const Finding& finding) { return judge.waited(finding.id); };
+  const auto skipped = [](const Finding& finding) { return finding.status == Status::skip; };
+  const bool none_judged = !requirements.empty() && std::ranges::all_of(requirements, skipped);
+  if (any_is(requirements, Status::unknown) || std::ranges::any_of(requirements, waited) || none_judged)
+    return std::nullopt;
+  return true;
+}
+
+}  // namespace
+
+Strings active_check_ids(const Selection& selection, const Profile& profile) {
+  const auto is_active = [&](const Check& check) { return !reason_left_out(check, selection, profile); };
+  return mapped(where(checks_for(profile), is_active), &Check::id);
+}
+
+Result<void> validate_selection(const Selection& selection, const Profile& profile) {
+  const Strings ids = mapped(checks_for(profile), &Check::id);
+  for (const auto& [option, globs] : {std::pair("--only", selection.only), std::pair("--skip", selection.skip)}) {
+    for (const std::string& glob : globs) {
+      if (std::ranges::any_of(ids, [&](const std::string& id) { return selects(glob, id); })) continue;
+      return error("{} {}: selects no check; the nearest is {}", option, shell_word(glob), nearest(glob, ids));
+    }
+  }
+  if (active_check_ids(selection, profile).empty())
+    return error("--only, --skip, --level and the profile leave no check to run");
+  return {};
+}
+
+void judge(Report& report, const std::optional<Profile>& profile) {
+  const Profile wanted = profile.value_or(Profile());
+  Judge judge(report, wanted);
+  report.findings.clear();
+  for (const Check& check : checks_for(wanted)) append(report.findings, judge.findings_of(check));
+
+  report.verdict = any_is(report.findings, Status::unknown) ? Verdict::incomplete : Verdict::pass;
+  if (any_is(report.findings, Status::fail) || (report.selection.strict && any_is(report.findings, Status::warn))) {
+    report.verdict = Verdict::fail;
+  }
+  report.profile.reset();
+  if (!profile) return;
+  const auto requirements =
+      where(report.findings, [](const Finding& finding) { return topic_of(finding.id) == "profile"; });
+  report.profile = ProfileMatch{wanted.name, requirements_met(requirements, judge), profiles::to_yaml(wanted)};
+}
+
+}  // namespace gpucheck::checks

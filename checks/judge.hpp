@@ -1,0 +1,16 @@
+#pragma once
+
+#include "checks/check.hpp"
+#include "core/result.hpp"
+
+namespace gpucheck::checks {
+
+/// Refuses a glob that selects no check, and filters that leave nothing to check.
+Result<void> validate_selection(const Selection& selection, const Profile& profile);
+/// The checks that the level, the filters and the profile leave in.
+Strings active_check_ids(const Selection& selection, const Profile& profile);
+
+/// Fills in the findings, the verdict and the profile's match, from the report's facts and selection. It does no I/O.
+void judge(Report& report, const std::optional<Profile>& profile);
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/facts/toolkit.hpp"
+#include "platform/system.hpp"
+
+namespace gpucheck::checks {
+
+/// Asks a compiler, found on `path`, for its predefined macros. Its name tells nothing: `gcc` can be any compiler.
+Observed<Compiler> identify_compiler(const platform::System& system, const std::string& command, const Strings& path);
+/// The host compiler that the environment asks nvcc to use, for when nvcc cannot say.
+std::string requested_compiler(const platform::System& system);
+/// The C++ compilers on PATH and in Red Hat's toolsets, newest first.
+std::vector<Compiler> installed_compilers(const platform::System& system);
+
+}  // namespace gpucheck::checks

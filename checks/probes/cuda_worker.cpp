@@ -1,0 +1,31 @@
+#include "checks/probes/workers.hpp"
+#include "platform/cuda_api.hpp"
+#include "platform/devices.hpp"
+#include "samples/suite.hpp"
+
+namespace gpucheck::checks {
+
+void cuda_worker(std::string_view /*request*/) {
+  namespace cuda = platform::cuda;
+  CudaAnswers answers;
+  answers.library = platform::observe("dlopen", [] { return cuda::Api::library().path(); });
+  platform::send_answers(answers);
+  answers.max_cuda = platform::observe("cuDriverGetVersion", [] {
+    return Version::from_cuda_number(platform::output_of<int>(cuda::cuDriverGetVersion));
+  });
+  platform::send_answers(answers);
+  answers.devices = platform::observe("cuDeviceGetCount", [] {
+    cuda::cuInit(0);
+    std::vector<CudaDevice> devices(platform::output_of<int>(cuda::cuDeviceGetCount));
+    for (size_t index = 0; index < devices.size(); ++index)
+      devices[index] = platform::describe_device(static_cast<int>(index));
+    return devices;
+  });
+  platform::send_answers(answers);
+}
+
+void tests_worker(std::string_view request) {
+  samples::run_suite(read_json<TestRequest>(request).value(), platform::send_answers<GpuTests>);
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "checks/probes/loader.hpp"
+#include "core/messages.hpp"
+
+namespace gpucheck::checks {
+
+/// Each of these two asks a worker, and records its hang or crash in the answers.
+CudaAnswers ask_cuda(const platform::System& system);
+NvmlAnswers ask_nvml(const platform::System& system);
+
+Driver describe_driver(const platform::System& system, const LoaderModel& loader, const CudaAnswers& cuda,
+                       const NvmlAnswers& nvml);
+std::vector<Gpu> join_gpus(const CudaAnswers& cuda, const NvmlAnswers& nvml);
+
+}  // namespace gpucheck::checks

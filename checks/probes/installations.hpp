@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/facts.hpp"
+#include "platform/system.hpp"
+
+/// Toolkits on disk, recognised from their files alone: none of their programs is run.
+namespace gpucheck::checks {
+
+/// The toolkit with this root, if it has an nvcc.
+std::optional<Installation> inspect_installation(const std::string& root);
+/// Where a toolkit's headers and libraries may be, in any of the layouts.
+Strings include_folders_under(const std::string& root);
+std::optional<std::string> library_folder_under(const std::string& root);
+
+/// Fills in `installations`, `variables` and `dangling_links`.
+void find_installations(const platform::System& system, const Environment& environment, Toolkit& toolkit);
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,64 @@
+#include "checks/probes/job.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+using platform::System;
+
+Observed<int> number_in(const System& system, const std::string& variable) {
+  return seen_if(parse_integer<int>(system.variable(variable).value_or("")), variable);
+}
+
+Observed<int> slurm_gpus(const System& system) {
+  if (auto count = number_in(system, "SLURM_GPUS_ON_NODE")) return count;
+  for (const char* variable : {"SLURM_STEP_GPUS", "SLURM_JOB_GPUS"}) {
+    const std::string list = system.variable(variable).value_or("");
+    if (!list.empty()) return seen(static_cast<int>(split(list, ',').size()), variable);
+  }
+  if (system.variable("CUDA_VISIBLE_DEVICES") == "NoDevFiles") return seen(0, "CUDA_VISIBLE_DEVICES");
+  return Missing{Gap::absent, "Slurm set no variable that names a GPU"};
+}
+
+Job slurm_job(const System& system, const std::string& id) {
+  Observed<int> cores = number_in(system, "SLURM_CPUS_ON_NODE");
+  if (!cores) cores = number_in(system, "SLURM_CPUS_PER_TASK");
+  return {.scheduler = Scheduler::slurm,
+          .id = id,
+          .queue = seen_if(system.variable("SLURM_JOB_PARTITION"), "SLURM_JOB_PARTITION"),
+          .cores = cores,
+          .gpus = slurm_gpus(system)};
+}
+
+Job grid_engine_job(const System& system, const std::string& id) {
+  // Only Univa's and Altair's Grid Engine tell a job what it was granted.
+  const auto granted = seen_if(system.variable("SGE_HGR_gpu"), "SGE_HGR_gpu");
+  return {.scheduler = Scheduler::sge,
+          .id = id,
+          .queue = seen_if(system.variable("QUEUE"), "QUEUE"),
+          .cores = number_in(system, "NSLOTS"),
+          .gpus = granted.map([](const std::string& list) { return static_cast<int>(words(list).size()); })};
+}
+
+}  // namespace
+
+Observed<Scheduler> probe_scheduler(const System& system) {
+  for (const char* command : {"sbatch", "srun", "sinfo"}) {
+    if (const auto path = system.which(command)) return seen(Scheduler::slurm, *path);
+  }
+  // PBS has a qsub too, but no qhost.
+  if (const auto path = system.which("qhost")) return seen(Scheduler::sge, *path);
+  if (system.variables.contains("SGE_ROOT")) return seen(Scheduler::sge, "SGE_ROOT");
+  return Missing{Gap::absent};
+}
+
+Observed<Job> probe_job(const System& system) {
+  if (const auto id = system.variable("SLURM_JOB_ID")) return seen(slurm_job(system, *id), "SLURM_JOB_ID");
+  // JOB_ID alone is too common a name to mean Grid Engine.
+  const bool under_grid_engine =
+      system.variable("SGE_ROOT") || system.variable("SGE_O_HOST") || system.variable("NSLOTS");
+  if (const auto id = system.variable("JOB_ID"); id && under_grid_engine)
+    return seen(grid_engine_job(system, *id), "JOB_ID");
+  return Missing{Gap::absent};
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,80 @@
+#include "checks/probes/loader.hpp"
+
+#include <sys/utsname.h>
+
+#include "core/lists.hpp"
+#include "core/paths.hpp"
+#include "platform/elf.hpp"
+#include "platform/files.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+Strings read_cache(const platform::System& system) {
+  const auto ldconfig =
+      platform::System::which("ldconfig", {system.at("/sbin"), system.at("/usr/sbin"), system.at("/usr/bin")});
+  if (!ldconfig) return {};
+  Strings paths;
+  for (const std::string& line : split(system.run({*ldconfig, "-p"}).output, '\n')) {
+    if (const auto path = rest_of_line(line, " => ")) paths.emplace_back(*path);
+  }
+  return paths;
+}
+
+std::optional<Version> version_in_name(const std::string& path) {
+  return Version::parse(rest_of_line(file_name(path), ".so.").value_or(""));
+}
+
+}  // namespace
+
+LibraryFile inspect_library(const std::string& path, Route route) {
+  const std::string real = platform::final_target(path);
+  return {path, real, route, platform::inspect_shared_object(path).state, version_in_name(real)};
+}
+
+LoaderModel::LoaderModel(const platform::System& system) : cached_(read_cache(system)) {
+  for (const std::string& entry : system.entries("LD_PRELOAD")) append(preloaded_, words(entry));
+  for (const std::string& entry : system.entries("LD_LIBRARY_PATH"))
+    library_path_.push_back(entry.empty() ? "." : tidy_path(entry));
+  utsname identity{};
+  uname(&identity);
+  for (const std::string& folder :
+       {fmt::format("lib/{}-linux-gnu", identity.machine), std::string("lib64"), std::string("lib")}) {
+    append(system_folders_, {system.at("/" + folder), system.at("/usr/" + folder)});
+  }
+}
+
+LibrarySearch LoaderModel::search(const std::string& soname, const Strings& elsewhere) const {
+  LibrarySearch found{soname};
+  const auto consider = [&](const std::string& path, Route route) {
+    if (!platform::exists(path) && !platform::link_target(path)) return;
+    LibraryFile file = inspect_library(path, route);
+    if (!has(mapped(found.files, &LibraryFile::real), file.real)) found.files.push_back(std::move(file));
+  };
+  for (const std::string& path : preloaded_) {
+    if (platform::inspect_shared_object(path).soname == soname) consider(path, Route::ld_preload);
+  }
+  for (const std::string& folder : library_path_) consider(folder + "/" + soname, Route::ld_library_path);
+  for (const std::string& path : cached_) {
+    if (file_name(path) == soname) consider(path, Route::ld_so_conf);
+  }
+  for (const std::string& folder : system_folders_) consider(folder + "/" + soname, Route::system_folder);
+  for (const std::string& folder : elsewhere) consider(folder + "/" + soname, Route::none);
+  return found;
+}
+
+Strings LoaderModel::sonames_of(const std::string& name) const {
+  const std::string stem = fmt::format("lib{}.so.", name);
+  Strings paths = where(cached_, [&](const std::string& path) { return contains(path, "/" + stem); });
+  for (const Strings* folders : {&library_path_, &system_folders_}) {
+    for (const std::string& folder : *folders) append(paths, platform::glob_in(folder, stem + "*"));
+  }
+  Strings sonames;
+  for (const std::string& path : paths) {
+    if (const auto soname = platform::inspect_shared_object(path).soname) add_once(sonames, *soname);
+  }
+  std::ranges::stable_sort(sonames, std::greater(), version_in_name);
+  return sonames;
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "checks/probes/loader.hpp"
+#include "core/facts.hpp"
+#include "platform/system.hpp"
+
+/// Probes read the machine and judge nothing. Each is in the file of its name.
+namespace gpucheck::checks {
+
+using platform::System;
+
+Host probe_host(const System& system);
+Environment probe_environment(const System& system, const Strings& tools);
+Observed<std::vector<PciDevice>> probe_pci(const System& system);
+/// After cuInit, which can load modules and make device files.
+Kernel probe_kernel(const System& system);
+
+}  // namespace gpucheck::checks

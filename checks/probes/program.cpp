@@ -1,0 +1,61 @@
+#include "checks/probes/program.hpp"
+
+#include "checks/data/compatibility.hpp"
+#include "checks/data/csv.hpp"
+#include "core/lists.hpp"
+#include "platform/output_file.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+/// The scratch folder's name is random, and is gone by the time anyone reads the report.
+std::string without_folder(std::string text, const std::string& folder) {
+  for (size_t at = text.find(folder + "/"); at != std::string::npos; at = text.find(folder + "/", at)) {
+    text.erase(at, folder.size() + 1);
+  }
+  return text;
+}
+
+Observed<ToolRun> run_in(const platform::System& system, const Strings& command, const std::string& scratch,
+                         std::string_view subject) {
+  constexpr size_t kept_output = 8 << 10;
+  const platform::Ending ending = system.run(command, {{"TMPDIR", scratch}, {"CUDA_CACHE_DISABLE", "1"}});
+  if (ending.kind != platform::Ending::Kind::exited) return ending.as_missing(subject);
+  return seen(
+      ToolRun{.command = join(
+                  mapped(command, [&](const auto& word) { return shell_word(without_folder(word, scratch)); }), " "),
+              .exit_code = ending.code,
+              .output = without_folder(ending.output.substr(0, kept_output), scratch),
+              .seconds = ending.took.count()},
+      std::string(subject));
+}
+
+}  // namespace
+
+Observed<Build> build_program(const platform::System& system, const Toolkit& toolkit, const std::vector<Version>& gpus,
+                              const std::string& scratch) {
+  const std::string source = scratch + "/program.cu";
+  try {
+    platform::write_file(source, embedded_contents(data_files(), "program.cu"));
+  } catch (const std::system_error& failure) {
+    return Missing{Gap::denied, fmt::format("{} cannot be written: {}", source, failure.code().message())};
+  }
+  Strings command{*toolkit.nvcc, source, "-o", scratch + "/program"};
+  std::vector<Version> targets;
+  for (const Version& gpu : gpus) {
+    const auto usable = where(buildable_capabilities(toolkit), [&](const Version& target) { return target <= gpu; });
+    if (usable.empty()) continue;
+    add_once(targets, usable.back());
+    const int code = architecture_number(usable.back());
+    const int source_level = code == 21 ? 20 : code;  // sm_21 has no PTX level of its own
+    add_once(command, usable.back() == gpu ? fmt::format("-gencode=arch=compute_{},code=sm_{}", source_level, code)
+                                           : fmt::format("-gencode=arch=compute_{0},code=compute_{0}", source_level));
+  }
+  return run_in(system, command, scratch, "nvcc").map([&](const ToolRun& run) { return Build{targets, run}; });
+}
+
+Observed<ToolRun> run_program(const platform::System& system, int device, const std::string& scratch) {
+  return run_in(system, {scratch + "/program", std::to_string(device)}, scratch, "the program that nvcc built");
+}
+
+}  // namespace gpucheck::checks

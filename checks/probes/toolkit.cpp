@@ -1,0 +1,111 @@
+#include "checks/probes/toolkit.hpp"
+
+#include <future>
+
+#include "checks/data/compatibility.hpp"
+#include "checks/probes/compilers.hpp"
+#include "checks/probes/headers.hpp"
+#include "checks/probes/installations.hpp"
+#include "checks/probes/libraries.hpp"
+#include "checks/probes/nvcc_output.hpp"
+#include "core/lists.hpp"
+#include "core/paths.hpp"
+#include "platform/files.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+Observed<Version> version_from(const platform::Ending& ending, const std::string& nvcc) {
+  if (const auto version = parse_nvcc_version(ending.output); version && ending.succeeded()) {
+    return seen(*version, "nvcc --version");
+  }
+  Missing failure =
+      ending.succeeded() ? Missing{Gap::failed, nvcc + " --version names no CUDA release"} : ending.as_missing(nvcc);
+  if (failure.gap == Gap::absent) failure.gap = Gap::failed;  // nvcc is there, but its interpreter is not
+  if (!ending.output.empty()) failure.detail += ": " + split(ending.output, '\n').front().substr(0, 300);
+  return failure;
+}
+
+Observed<Version> read_compiler_limit(const Toolkit& toolkit) {
+  if (!toolkit.include_folder || !toolkit.host_compiler) return {};
+  const std::string& family = toolkit.host_compiler->family;
+  if (family != "gcc" && family != "clang") return {};
+  for (const char* file : {"/crt/host_config.h", "/host_config.h"}) {
+    const auto text = platform::read_start(*toolkit.include_folder + file);
+    if (!text) continue;
+    if (const auto limit = compiler_limit_in(*text, family)) return seen(*limit, text.source());
+    return Missing{Gap::unsupported, text.source() + " sets no limit"};
+  }
+  return Missing{Gap::absent};
+}
+
+void probe_host_compiler(const platform::System& system, const DryRun& dry_run, Toolkit& toolkit) {
+  toolkit.host_compiler = identify_compiler(system, dry_run.host_compiler.value_or(requested_compiler(system)),
+                                            dry_run.path.empty() ? system.entries("PATH") : dry_run.path);
+  toolkit.newest_host_compiler = read_compiler_limit(toolkit);
+  const auto limit = newest_host_compiler(toolkit);
+  if (!toolkit.host_compiler || (limit && std::is_gt(toolkit.host_compiler->version.against(*limit)))) {
+    toolkit.other_compilers = installed_compilers(system);
+  }
+}
+
+/// Fills in what nvcc says of itself. A dry run that failed is completed from the toolkit's layout.
+DryRun ask_nvcc(const platform::System& system, const Observed<std::string>& scratch, Toolkit& toolkit) {
+  const std::string& nvcc = *toolkit.nvcc;
+  const platform::Variables extra = scratch ? platform::Variables{{"TMPDIR", *scratch}} : platform::Variables();
+  const auto ask = [&](const Strings& arguments) {
+    return std::async(std::launch::async, [&, arguments] { return system.run(arguments, extra); });
+  };
+  auto listing = ask({nvcc, "--list-gpu-code"});
+  auto rehearsal = ask({nvcc, "-dryrun", "-c", "-x", "cu", "/dev/null"});
+  toolkit.version = version_from(system.run({nvcc, "--version"}, extra), nvcc);
+  const std::vector<Version> capabilities = parse_gpu_codes(listing.get().output);
+  DryRun dry_run = parse_dry_run(rehearsal.get().output);
+  if (!toolkit.version) return {};
+
+  toolkit.architectures =
+      seen_if(capabilities.empty() ? std::nullopt : std::optional(capabilities), "nvcc --list-gpu-code");
+  // conda's nvcc has its TOP inside targets/.
+  std::string root = platform::final_target(dry_run.top.value_or(folder_of(folder_of(platform::final_target(nvcc)))));
+  if (file_name(folder_of(root)) == "targets") root = folder_of(folder_of(root));
+  if (!platform::exists(root + "/bin/nvcc") || root.ends_with("/usr")) {
+    const std::string debian = system.at("/usr/lib/nvidia-cuda-toolkit");
+    if (contains(platform::read_start(nvcc, 1024).value_or(""), debian)) root = debian;
+  }
+  toolkit.root = seen(root, dry_run.top ? "nvcc -dryrun" : "the place of nvcc");
+  if (!dry_run.host_compiler) append(dry_run.include_folders, include_folders_under(root));
+  toolkit.library_folder = seen_if(library_folder_under(root), root);
+  return dry_run;
+}
+
+}  // namespace
+
+ToolkitFacts probe_toolkit(const platform::System& system, const Environment& environment, const LoaderModel& loader,
+                           Strings libraries, const Observed<std::string>& scratch) {
+  ToolkitFacts facts;
+  Toolkit& toolkit = facts.toolkit;
+  toolkit.nvcc = seen_if(system.which("nvcc"), "PATH");
+  const DryRun dry_run = toolkit.nvcc ? ask_nvcc(system, scratch, toolkit) : DryRun();
+  const BuildFolders folders = build_folders(system, loader, dry_run.include_folders, dry_run.library_folders);
+  if (toolkit.version) {
+    toolkit.header = header_version("cudart", folders.headers);
+    toolkit.include_folder =
+        seen_if(toolkit.header ? std::optional(folder_of(toolkit.header.source())) : std::nullopt, "nvcc");
+    if (const DevelopmentLibrary runtime =
+            probe_library("cudart", folders, loader, toolkit.library_folder.value_or(""));
+        !runtime.runtime.files.empty()) {
+      toolkit.runtime = seen(runtime.runtime, "the loader's search path");
+    } else {
+      toolkit.runtime = Missing{Gap::absent};
+    }
+    probe_host_compiler(system, dry_run, toolkit);
+    append(libraries, {"cudnn", "cublas", "cufft", "nccl"});
+  }
+  for (const std::string& name : libraries) {
+    facts.libraries[name] = probe_library(name, folders, loader, toolkit.library_folder.value_or(""));
+  }
+  find_installations(system, environment, toolkit);
+  return facts;
+}
+
+}  // namespace gpucheck::checks

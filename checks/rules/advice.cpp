@@ -1,0 +1,184 @@
+#include "checks/rules/advice.hpp"
+
+#include "core/paths.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+enum class Shell { posix, csh, fish };
+
+Shell shell_of(const Facts& facts) {
+  const std::string name = file_name(facts.environment.variable("SHELL").value_or(""));
+  if (name == "fish") return Shell::fish;
+  return name.ends_with("csh") ? Shell::csh : Shell::posix;
+}
+
+std::string assignment(const Facts& facts, std::string_view name, std::string_view word) {
+  switch (shell_of(facts)) {
+    case Shell::csh: return command(fmt::format("setenv {} {}", name, word));
+    case Shell::fish: return command(fmt::format("set -gx {} {}", name, word));
+    case Shell::posix: break;
+  }
+  return command(fmt::format("export {}={}", name, word));
+}
+
+/// The open module is NVIDIA's default from branch 560, and the only one for the newest cards.
+bool wants_open_module(const Facts& facts, std::optional<int> branch) {
+  bool required = false;
+  for (const Version& capability : gpu_capabilities(facts)) {
+    const Architecture* architecture = find_architecture(capability);
+    if (architecture != nullptr && architecture->open_module == OpenModule::no) return false;
+    required = required || architecture == nullptr || architecture->open_module == OpenModule::required;
+  }
+  return required || branch.value_or(560) >= 560;
+}
+
+std::string driver_command(const Facts& facts, std::optional<int> branch, bool open) {
+  const std::string number = branch ? std::to_string(*branch) : "";
+  const bool legacy = branch && branch == last_driver_branch(facts);
+  switch (family_of(facts)) {
+    case Family::ubuntu:
+      if (!branch) return "ubuntu-drivers install";
+      return *branch < 390 ? "apt-get install nvidia-" + number
+                           : fmt::format("apt install nvidia-driver-{}{}", number, open ? "-open" : "");
+    case Family::debian:
+      if (!branch) return open ? "apt install nvidia-open-kernel-dkms nvidia-driver" : "apt install nvidia-driver";
+      if (*branch == 470) return "apt install nvidia-tesla-470-driver";
+      if (*branch <= 390) return fmt::format("apt install nvidia-legacy-{}xx-driver", number);
+      return fmt::format("apt install {}-{}", open ? "nvidia-open" : "cuda-drivers", number);
+    case Family::rhel:
+      if (!branch)
+        return open ? "dnf module install nvidia-driver:open-dkms" : "dnf module install nvidia-driver:latest-dkms";
+      return fmt::format("dnf module install nvidia-driver:{}-{}", number, open ? "open" : "dkms");
+    case Family::fedora:
+      return fmt::format("dnf install akmod-nvidia{0} xorg-x11-drv-nvidia{0}-cuda", legacy ? "-" + number + "xx" : "");
+    case Family::suse:
+      return branch && *branch < 515 ? "" : open ? "zypper install nvidia-open" : "zypper install cuda-drivers";
+    case Family::arch: return legacy ? "" : "pacman -S nvidia-open-dkms nvidia-utils";
+    case Family::other: break;
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string command(std::string_view text) { return fmt::format("\n  {}", text); }
+
+std::string root_command(const Facts& facts, std::string_view text) {
+  return command(fmt::format("{}{}", facts.host.user && facts.host.user->id == 0 ? "" : "sudo ", text));
+}
+
+std::string set_variable(const Facts& facts, std::string_view name, std::string_view value) {
+  return assignment(facts, name, shell_word(value));
+}
+
+std::string unset_variable(const Facts& facts, std::string_view name) {
+  constexpr std::array verbs{"unset", "unsetenv", "set -e"};
+  return command(fmt::format("{} {}", verbs.at(static_cast<size_t>(shell_of(facts))), name));
+}
+
+std::string prepend_folder(const Facts& facts, std::string_view variable, std::string_view folder) {
+  // Adding to an empty list would leave an empty entry, which means the current directory.
+  if (facts.environment.variable(std::string(variable)).value_or("").empty())
+    return set_variable(facts, variable, folder);
+  return assignment(facts, variable,
+                    fmt::format("{}{}${}", shell_word(folder), shell_of(facts) == Shell::fish ? " " : ":", variable));
+}
+
+std::string remove_entries(const Facts& facts, const std::string& variable, const Strings& unwanted) {
+  const Strings dropped = mapped(unwanted, tidy_path);
+  const Strings kept =
+      where(split(facts.environment.variable(variable).value_or(""), ':'),
+            [&](const std::string& entry) { return !entry.empty() && !has(dropped, tidy_path(entry)); });
+  return kept.empty() ? unset_variable(facts, variable) : set_variable(facts, variable, join(kept, ":"));
+}
+
+Family family_of(const Facts& facts) {
+  if (!facts.host.os) return Family::other;
+  constexpr std::pair<const char*, Family> patterns[] = {
+      {"ubuntu", Family::ubuntu}, {"debian", Family::debian},  {"rhel", Family::rhel},     {"centos", Family::rhel},
+      {"rocky", Family::rhel},    {"almalinux", Family::rhel}, {"fedora", Family::fedora}, {"*suse*", Family::suse},
+      {"sles", Family::suse},     {"arch", Family::arch}};
+  Strings ids{facts.host.os->id};
+  append(ids, facts.host.os->like);
+  for (const std::string& id : ids) {
+    if (const auto* match = first_where(patterns, [&](const auto& entry) { return matches_glob(entry.first, id); }))
+      return match->second;
+  }
+  return Family::other;
+}
+
+std::string install_package(const Facts& facts, std::string_view debian_name, std::string_view other_name) {
+  switch (family_of(facts)) {
+    case Family::ubuntu:
+    case Family::debian: return root_command(facts, fmt::format("apt install {}", debian_name));
+    case Family::rhel:
+    case Family::fedora: return root_command(facts, fmt::format("dnf install {}", other_name));
+    case Family::suse: return root_command(facts, fmt::format("zypper install {}", other_name));
+    case Family::arch:
+    case Family::other: break;
+  }
+  return "";
+}
+
+std::optional<int> last_driver_branch(const Facts& facts) {
+  std::optional<int> last;
+  for (const Version& capability : gpu_capabilities(facts)) {
+    const Architecture* architecture = find_architecture(capability);
+    if (architecture != nullptr && architecture->last_driver_branch &&
+        (!last || architecture->last_driver_branch < last)) {
+      last = architecture->last_driver_branch;
+    }
+  }
+  return last;
+}
+
+std::string install_driver(const Facts& facts, std::optional<int> branch) {
+  if (!branch) branch = last_driver_branch(facts);
+  const std::string which = branch ? fmt::format("NVIDIA driver {}", *branch) : "NVIDIA's driver";
+  if (facts.host.platform.is(Platform::jetson))
+    return "install a JetPack release that has it; the driver is part of JetPack.";
+  if (!has_desktop_driver(facts))
+    return fmt::format("install {} for Windows, and none inside WSL.", branch ? which + " or newer" : which);
+  if (facts.host.container) return fmt::format("install {} on the host, and none inside the container.", which);
+  const bool open = wants_open_module(facts, branch);
+  const std::string line = driver_command(facts, branch, open);
+  const std::string advice =
+      fmt::format("install {} with the {} kernel module, and reboot", which, open ? "open" : "proprietary");
+  return line.empty() ? advice + "." : advice + ":" + root_command(facts, line);
+}
+
+std::string stop_loading(const Facts& facts, const LibraryFile& file) {
+  const std::string folder = folder_of(file.path);
+  switch (file.route) {
+    case Route::ld_preload:
+      return fmt::format("take {} out of LD_PRELOAD:", file.path) + unset_variable(facts, "LD_PRELOAD");
+    case Route::ld_library_path:
+      return fmt::format("take {} off LD_LIBRARY_PATH, here and in the start-up file or module that adds it:", folder) +
+             remove_entries(facts, "LD_LIBRARY_PATH", {folder});
+    case Route::ld_so_conf:
+      if (!matches_glob("*/lib", folder) && !matches_glob("*/lib64", folder) && !folder.ends_with("-linux-gnu")) {
+        return fmt::format("take {} out of the file in /etc/ld.so.conf.d that names it, then:", folder) +
+               root_command(facts, "ldconfig");
+      }
+      break;
+    case Route::system_folder:
+    case Route::none: break;
+  }
+  // The folder holds other libraries that are wanted, so only the file can go.
+  return "remove it:" +
+         root_command(
+             facts,
+             "rm " + shell_word(file.path) +
+                 (is_stub(file) || file_name(file.real) == file_name(file.path) ? "" : " " + shell_word(file.real))) +
+         root_command(facts, "ldconfig");
+}
+
+std::string make_development_link(const Facts& facts, const std::string& name, const LibraryFile& file) {
+  const std::string link = fmt::format("{}/lib{}.so", folder_of(file.path), name);
+  return "install its development package, or make the link:" +
+         root_command(facts, fmt::format("ln -sf {} {}", shell_word(file_name(file.path)), shell_word(link))) +
+         fmt::format("\nWithout root, link with -l:{} in place of -l{}.", file_name(file.path), name);
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "checks/rules/evidence.hpp"
+
+/// Pieces of fixes, in the words of this machine's distribution and the user's shell.
+namespace gpucheck::checks {
+
+/// These give a line that holds a command, to be added to the end of a fix.
+std::string command(std::string_view text);
+std::string root_command(const Facts& facts, std::string_view text);
+std::string set_variable(const Facts& facts, std::string_view name, std::string_view value);
+std::string unset_variable(const Facts& facts, std::string_view name);
+std::string prepend_folder(const Facts& facts, std::string_view variable, std::string_view folder);
+/// Sets PATH or LD_LIBRARY_PATH to what it is now, less the entries in `unwanted`.
+std::string remove_entries(const Facts& facts, const std::string& variable, const Strings& unwanted);
+
+enum class Family { ubuntu, debian, rhel, fedora, suse, arch, other };
+Family family_of(const Facts& facts);
+/// A command line that installs a package, by its Debian name or its name elsewhere. Empty for an unknown distribution.
+std::string install_package(const Facts& facts, std::string_view debian_name, std::string_view other_name);
+
+/// How to get a driver that suits the cards: of this branch, or the distribution's usual one.
+std::string install_driver(const Facts& facts, std::optional<int> branch = std::nullopt);
+/// The last driver branch that supports every card, if one of them has been dropped.
+std::optional<int> last_driver_branch(const Facts& facts);
+
+/// How to take libraries in `file`'s folder off the loader's path.
+std::string stop_loading(const Facts& facts, const LibraryFile& file);
+/// How to give the linker a libNAME.so for an installed library.
+std::string make_development_link(const Facts& facts, const std::string& name, const LibraryFile& file);
+
+}  // namespace gpucheck::checks

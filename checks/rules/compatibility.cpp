@@ -1,0 +1,154 @@
+// Whether the toolkit fits the host compiler, the driver and the GPUs.
+
+#include "checks/rules/rules.hpp"
+#include "checks/rules/toolkit_advice.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+std::string nvcc_flags(const Facts& facts) {
+  return facts.environment.variable("NVCC_PREPEND_FLAGS").value_or("") + " " +
+         facts.environment.variable("NVCC_APPEND_FLAGS").value_or("");
+}
+
+std::string select_compiler(const Facts& facts, const std::string& path) {
+  const Version& cuda = *facts.toolkit.version;
+  if (cuda >= Version(12, 5) && !contains(nvcc_flags(facts), "ccbin")) return set_variable(facts, "NVCC_CCBIN", path);
+  if (cuda >= Version(11, 5)) return set_variable(facts, "NVCC_PREPEND_FLAGS", "-ccbin=" + path);
+  return command(fmt::format("nvcc -ccbin {} ...", shell_word(path)));
+}
+
+std::string get_host_compiler(const Facts& facts, const std::string& family, const std::optional<Version>& newest) {
+  const Compiler* accepted = first_where(facts.toolkit.other_compilers, [&](const Compiler& compiler) {
+    return compiler.family == family && (!newest || std::is_lteq(compiler.version.against(*newest)));
+  });
+  if (accepted != nullptr) {
+    return fmt::format("have nvcc use {} {}, which is installed:", family, accepted->version) +
+           select_compiler(facts, accepted->path);
+  }
+  const bool any_will_do = !newest || !facts.toolkit.host_compiler;
+  if (any_will_do) return "install g++." + install_package(facts, "g++", "gcc-c++");
+  const std::string program = fmt::format("{}-{}", family == "gcc" ? "g++" : "clang++", *newest);
+  std::string fix = fmt::format("install {} {}, and have nvcc use it.", family, *newest);
+  if (family_of(facts) == Family::ubuntu || family_of(facts) == Family::debian) {
+    fix += install_package(facts, family == "gcc" ? program : "clang-" + newest->text(), "") +
+           select_compiler(facts, "/usr/bin/" + program);
+  }
+  if (newest->part(0) < 9) return fix;
+  return fix + "\nWithout root, conda-forge has it:" +
+         command(fmt::format("conda install -c conda-forge {}={}", family == "gcc" ? "gxx" : "clangxx", *newest));
+}
+
+Outcome host_compiler_fits(const Facts& facts) {
+  const Toolkit& toolkit = facts.toolkit;
+  if (!toolkit.version || toolkit.host_compiler.lacks(Gap::not_collected)) return skip("There is no nvcc");
+  const bool has_built = facts.build && facts.build->run.exit_code == 0;
+  const std::optional<Version> newest = newest_host_compiler(toolkit);
+  const std::string cuda = fmt::format("CUDA {}", toolkit.version->first(2));
+  const std::string description = fmt::format("{} in {}", cuda, toolkit.root.value_or("an unknown folder"));
+  if (!toolkit.host_compiler) {
+    if (has_built) return pass(description);
+    const Missing& missing = toolkit.host_compiler.missing();
+    const bool absent = missing.gap == Gap::absent;
+    return fail(absent ? fmt::format("nvcc's host compiler, {}, is not installed", missing.detail)
+                       : "nvcc's host compiler cannot compile C++",
+                (absent ? "" : sentence(missing.detail) + " ") + "nvcc can build nothing without it.",
+                get_host_compiler(facts, "gcc", newest));
+  }
+  const Compiler& compiler = *toolkit.host_compiler;
+  const std::string name = fmt::format("{} {}", compiler.family, compiler.version);
+  if (has_built || !newest || std::is_lteq(compiler.version.against(*newest)))
+    return pass(fmt::format("{}, with {}", description, name));
+  const std::string summary =
+      fmt::format("{} takes {} up to {}, but nvcc uses {}", cuda, compiler.family, *newest, name);
+  const std::string fix = get_host_compiler(facts, compiler.family, newest);
+  if (contains(nvcc_flags(facts), "allow-unsupported-compiler")) {
+    return warn(summary, "nvcc is told to try anyway, but newer standard headers often do not compile.", fix);
+  }
+  return fail(summary,
+              fmt::format("Every build with {} stops at \"unsupported {} version\".", compiler.path,
+                          compiler.family == "gcc" ? "GNU" : "clang"),
+              fix);
+}
+
+std::string newer_driver_route(const Facts& facts, const Version& cuda) {
+  const ToolkitRelease* release = find_release(cuda);
+  if (release == nullptr) return fmt::format("\nOr install a driver for CUDA {}.", cuda);
+  const auto last = last_driver_branch(facts);
+  if (last && *last < release->driver_branch) return "";
+  return "\nOr " + install_driver(facts, release->driver_branch);
+}
+
+Outcome driver_supports_toolkit(const Facts& facts, const Profile& profile) {
+  if (!facts.toolkit.version || !facts.driver.max_cuda)
+    return skip("The toolkit's and the driver's versions are not both known");
+  const Version cuda = facts.toolkit.version->first(2);
+  const Version& ceiling = *facts.driver.max_cuda;
+  const DriverFit fit = driver_fit(cuda, ceiling);
+  if (fit == DriverFit::fine) return pass(fmt::format("The driver runs programs from CUDA {}", cuda));
+  const auto driver = driver_version(facts);
+  const std::string summary = fmt::format("CUDA {} is newer than {}, which is for CUDA up to {}", cuda,
+                                          driver ? "driver " + driver->text() : "the driver", ceiling);
+  const std::string fix = get_suitable_toolkit(facts, profile) + newer_driver_route(facts, cuda);
+  if (fit == DriverFit::machine_code_only) {
+    const std::vector<Version> gpus = gpu_capabilities(facts);
+    return warn(
+        summary,
+        "Programs run only if they hold machine code for this GPU. The driver cannot read this toolkit's PTX, which "
+        "plain nvcc relies on.",
+        (gpus.empty() ? "" : fmt::format("build with -arch=sm_{}. Or ", architecture_number(gpus.front()))) + fix);
+  }
+  const ToolkitRelease* release = find_release(cuda.part(0) >= 11 ? Version(cuda.part(0), 0) : cuda);
+  return fail(summary,
+              "Programs built with it stop at \"driver version is insufficient\"." +
+                  (release != nullptr ? fmt::format(" They need driver {} or newer.", release->driver_branch) : ""),
+              fix);
+}
+
+Outcome toolkit_supports_gpu(const Facts& facts, const Profile& profile, const Gpu& gpu) {
+  const std::vector<Version> buildable = buildable_capabilities(facts.toolkit);
+  if (!facts.toolkit.version || buildable.empty()) return skip("It is not known which GPUs the toolkit builds for");
+  const Version& capability = gpu.cuda->compute_capability;
+  const Version cuda = facts.toolkit.version->first(2);
+  const int target = architecture_number(capability);
+  if (has(buildable, capability)) return pass(fmt::format("CUDA {} builds for sm_{}", cuda, target));
+  const Architecture* architecture = find_architecture(capability);
+  const std::string fix = get_suitable_toolkit(facts, profile);
+  if (capability < buildable.front()) {
+    const bool last_is_known = architecture != nullptr && architecture->last_cuda;
+    return fail(
+        fmt::format("CUDA {} no longer builds for this GPU's compute capability, {}", cuda, capability),
+        fmt::format("Its oldest target is {}, so nothing that it builds runs here.", buildable.front()) +
+            (last_is_known ? fmt::format(" The last toolkit for sm_{} is CUDA {}.", target, *architecture->last_cuda)
+                           : ""),
+        fix);
+  }
+  return warn(
+      fmt::format("CUDA {} is too old to target this GPU's compute capability, {}", cuda, capability),
+      fmt::format("-arch=sm_{} is refused, and programs run only as code for an older GPU.", target) +
+          (architecture != nullptr ? fmt::format(" The first toolkit that can is CUDA {}.", architecture->first_cuda)
+                                   : ""),
+      fix);
+}
+
+}  // namespace
+
+Checks compatibility_checks() {
+  return {{"toolkit.host-compiler",
+           host_compiler_fits,
+           About::toolkit,
+           "The host compiler that nvcc really uses is one that the toolkit accepts.",
+           {"toolkit.complete"}},
+          {"toolkit.driver-support",
+           driver_supports_toolkit,
+           About::gpu_and_toolkit,
+           "The driver is new enough for programs from this toolkit.",
+           {"toolkit.nvcc", "driver.version-match"}},
+          {"toolkit.gpu-support",
+           toolkit_supports_gpu,
+           About::gpu_and_toolkit,
+           "The toolkit builds machine code for each GPU.",
+           {"toolkit.nvcc", "gpu.query"}}};
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,119 @@
+// PATH, LD_LIBRARY_PATH, and the libraries that they lead to.
+
+#include "checks/rules/rules.hpp"
+#include "checks/rules/toolkit_advice.hpp"
+#include "core/paths.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+/// The file of the toolkit in use, if the search has one.
+const LibraryFile* toolkit_runtime(const Facts& facts) {
+  return first_where(facts.toolkit.runtime->files, [&](const LibraryFile& file) {
+    return file.state == FileState::loadable && file.version &&
+           std::is_eq(facts.toolkit.version->first(2).against(file.version->first(2)));
+  });
+}
+
+/// Another toolkit whose libraries are on LD_LIBRARY_PATH.
+const Installation* toolkit_on_library_path(const Facts& facts) {
+  return first_where(facts.toolkit.installations, [&](const Installation& other) {
+    const auto is_its_folder = [&](const SearchEntry& entry) {
+      return entry.real && is_within(*entry.real, other.root);
+    };
+    return !facts.toolkit.root.is(other.root) && std::ranges::any_of(facts.environment.ld_library_path, is_its_folder);
+  });
+}
+
+Outcome runtime_belongs(const Facts& facts) {
+  const Toolkit& toolkit = facts.toolkit;
+  if (!toolkit.version || !toolkit.runtime) return skip("There is no toolkit with a shared runtime");
+  const Version cuda = toolkit.version->first(2);
+  const std::string& soname = toolkit.runtime->soname;
+  const LibraryFile* own = toolkit_runtime(facts);
+  const LibraryFile* winner = toolkit.runtime->winner();
+  const std::string own_folder = own != nullptr ? folder_of(own->path) : toolkit.library_folder.value_or("");
+  const std::string fix = "put this toolkit's libraries first:" + prepend_folder(facts, "LD_LIBRARY_PATH", own_folder);
+  if (winner == nullptr) {
+    if (!links_runtime_statically(cuda)) {
+      return fail(fmt::format("The loader cannot find {}", soname),
+                  fmt::format("It is in {}, which is in neither LD_LIBRARY_PATH nor ld.so.conf. Programs from CUDA {} "
+                              "build, but do not start.",
+                              own_folder, cuda),
+                  fix);
+    }
+    const Installation* other = toolkit_on_library_path(facts);
+    if (other == nullptr || !other->version) return pass("nvcc links the runtime into each program");
+    return warn(
+        fmt::format("LD_LIBRARY_PATH has the libraries of CUDA {}, but nvcc is of CUDA {}", *other->version, cuda),
+        fmt::format("Programs that use {} or a library such as cuBLAS will not start.", soname), fix);
+  }
+  const std::string route = how_found(facts, *winner);
+  if (winner->state != FileState::loadable) {
+    return warn(fmt::format("{} is {}", winner->path, name_of(winner->state)),
+                fmt::format("It is found first, {}, so programs that use it will not start.", route),
+                winner == own || own == nullptr ? "install the toolkit again." : fix);
+  }
+  const bool is_exact = winner->version && winner->version->size() > 1;
+  const Version found = is_exact ? winner->version->first(2) : cuda;
+  // Within a major release, a newer library serves an older toolkit's programs, if the driver can run it.
+  const bool newer_and_runs = found > cuda && (!facts.driver.max_cuda || found <= *facts.driver.max_cuda);
+  if (found == cuda || newer_and_runs) return pass(fmt::format("libcudart {} loads {}", found, route));
+  return warn(fmt::format("Programs built with CUDA {} load the libraries of CUDA {}", cuda, found),
+              fmt::format("{} is found first, {}. {}", winner->path, route,
+                          found < cuda ? "Functions that were added since are missing from it."
+                                       : "It is newer than the driver."),
+              fix);
+}
+
+std::optional<std::string> hazard_of(const SearchEntry& entry) {
+  if (entry.text.empty()) return "an empty entry, which means the current directory";
+  if (tidy_path(entry.text) == ".") return fmt::format("'{}', the current directory", entry.text);
+  if (entry.text.starts_with('~')) return fmt::format("'{}', in which most programs do not expand the ~", entry.text);
+  if (contains(entry.text, "$ORIGIN") || contains(entry.text, "$LIB")) return std::nullopt;  // the loader expands these
+  if (entry.text.starts_with('$')) return fmt::format("'{}', a variable that was not expanded", entry.text);
+  if (!entry.text.starts_with('/')) return fmt::format("'{}', which is relative to the current directory", entry.text);
+  // Windows drives have every permission, and WSL puts them on PATH.
+  if (entry.world_writable && !matches_glob("/mnt/?/*", entry.text))
+    return fmt::format("{}, which any user can write to", entry.text);
+  return std::nullopt;
+}
+
+Outcome entries_are_safe(const Facts& facts, const std::string& variable, const std::vector<SearchEntry>& entries,
+                         std::string_view things) {
+  if (entries.empty()) return skip(variable + " is not set");
+  Strings hazards;
+  Strings unsafe;
+  for (const SearchEntry& entry : entries) {
+    const auto hazard = hazard_of(entry);
+    if (!hazard) continue;
+    add_once(hazards, *hazard);
+    unsafe.push_back(entry.text);
+  }
+  if (hazards.empty()) return pass(variable + " holds only fixed folders");
+  return warn(fmt::format("{} has {}", variable, unsafe.size() == 1 ? "an unsafe entry" : "unsafe entries"),
+              fmt::format("It has {}. So it is not certain which {} a command gets.", join(hazards, "; and "), things),
+              "mend the line in your start-up file that sets it, with $HOME for any ~. For this shell:" +
+                  remove_entries(facts, variable, unsafe));
+}
+
+Outcome path_is_safe(const Facts& facts) { return entries_are_safe(facts, "PATH", facts.environment.path, "programs"); }
+
+Outcome library_path_is_safe(const Facts& facts) {
+  return entries_are_safe(facts, "LD_LIBRARY_PATH", facts.environment.ld_library_path, "libraries");
+}
+
+}  // namespace
+
+Checks environment_checks() {
+  return {{"env.runtime",
+           runtime_belongs,
+           About::toolkit,
+           "The libcudart that the loader finds belongs with the nvcc that PATH picks.",
+           {"toolkit.complete"}},
+          {"env.path", path_is_safe, About::machine, "PATH has no relative, unexpanded or world-writable entry."},
+          {"env.ld-library-path", library_path_is_safe, About::machine,
+           "LD_LIBRARY_PATH has no relative, unexpanded or world-writable entry."}};
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,60 @@
+#include "checks/rules/evidence.hpp"
+
+#include "core/paths.hpp"
+
+namespace gpucheck::checks {
+
+std::vector<PciDevice> pci_gpus(const Facts& facts) { return where(facts.pci.value_or({}), &PciDevice::is_gpu); }
+
+std::vector<Version> gpu_capabilities(const Facts& facts) {
+  std::vector<Version> capabilities;
+  for (const Gpu& gpu : facts.gpus) {
+    if (gpu.selected && gpu.cuda) add_once(capabilities, gpu.cuda->compute_capability);
+  }
+  if (!capabilities.empty()) return capabilities;
+  for (const PciDevice& card : pci_gpus(facts)) {
+    const Chip* chip = find_chip(card.device_id);
+    if (chip != nullptr && chip->capability) add_once(capabilities, *chip->capability);
+  }
+  return capabilities;
+}
+
+Observed<Version> driver_version(const Facts& facts) {
+  if (facts.kernel.loaded) return facts.kernel.loaded.map(&KernelModule::version);
+  if (facts.driver.nvml_driver_version) return facts.driver.nvml_driver_version;
+  if (!facts.driver.libcuda) return facts.driver.libcuda.missing();
+  // Jetson's and WSL's files are named libcuda.so.1.1, whatever the release.
+  const auto& version = facts.driver.libcuda->version;
+  if (version && version->part(0) > 1) return seen(*version, facts.driver.libcuda->real);
+  return Missing{Gap::unsupported, "no part of the driver states its release"};
+}
+
+bool has_desktop_driver(const Facts& facts) {
+  return facts.host.platform.value_or(Platform::native) == Platform::native;
+}
+
+bool is_stub(const LibraryFile& file) { return contains(file.real, "/stubs/"); }
+
+std::string how_found(const Facts& facts, const LibraryFile& file) {
+  if (file.route == Route::system_folder) return "in a system folder";
+  const auto holds_it = [&](const ModuleFolder& folder) {
+    return folder.variable == "LD_LIBRARY_PATH" && folder.path == folder_of(file.path);
+  };
+  for (const EnvironmentModule& module : facts.environment.loaded_modules) {
+    if (file.route == Route::ld_library_path && std::ranges::any_of(module.folders, holds_it)) {
+      return fmt::format("through LD_LIBRARY_PATH (module {})", module.name);
+    }
+  }
+  return fmt::format("through {}", name_of(file.route));
+}
+
+std::string sentence(std::string text) {
+  if (text.empty()) return text;
+  // Names such as cuInit and nvcc keep their spelling.
+  if (has(Strings{"the", "there", "this", "no", "loading", "starting"}, text.substr(0, text.find(' ')))) {
+    text[0] = static_cast<char>(std::toupper(text[0]));
+  }
+  return text.ends_with('.') ? text : text + ".";
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,132 @@
+// A profile's keys about the GPUs and their speed.
+
+#include "checks/rules/requirement.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+constexpr const char* use_such_a_gpu = "use a machine with such a GPU, or choose one with --device.";
+
+Outcome count_in(const profiles::NumberRange& range, int found) {
+  return compared(range.takes(found), std::to_string(found), use_such_a_gpu);
+}
+
+/// A driver that is absent or refuses to start offers no GPU. One that hangs may have some.
+Observed<int> usable_gpus(const Facts& facts) {
+  const Observed<int>& visible = facts.driver.visible_gpus;
+  return visible.lacks(Gap::absent) || visible.lacks(Gap::failed) ? seen(0) : visible;
+}
+
+Outcome gpu_required(const Facts& facts) {
+  const Observed<int> count = usable_gpus(facts);
+  return count ? compared(*count > 0, counted(*count, "GPU"), "use a machine with a working GPU.")
+               : not_verified(count.missing());
+}
+
+Outcome count_required(const Facts& facts, const Profile& profile) {
+  const Observed<int> count = usable_gpus(facts);
+  if (!count) return not_verified(count.missing());
+  return compared(profile.gpu_count->takes(*count), std::to_string(*count),
+                  "use a machine, or ask for a job, with that many working GPUs.");
+}
+
+Outcome cuda_cores_required(const Facts& /*facts*/, const Profile& profile, const Gpu& gpu) {
+  const auto cores = cuda_cores(*gpu.cuda);
+  return cores ? count_in(*profile.cuda_cores, *cores)
+               : not_verified({Gap::unsupported, "This GPU is newer than gpucheck's tables"});
+}
+
+/// A card is sold with a round size, of which ECC and the driver keep some. It counts as equal to any size that it
+/// could have been sold with.
+std::partial_ordering memory_against(const CudaDevice& device, double stated) {
+  const Architecture* architecture = find_architecture(device.compute_capability);
+  auto fitted = static_cast<double>(device.memory_bytes);
+  if (stated >= fitted / 1.01 && stated <= fitted) return std::partial_ordering::equivalent;
+  if (device.attribute("ecc") == 1 && architecture != nullptr && architecture->ecc_divisor) {
+    fitted /= 1 - 1.0 / *architecture->ecc_divisor;
+  }
+  const double most_reserved = std::max(fitted * 0.03, std::min(fitted * 0.1, 640 * 0x1p20));
+  if (stated > fitted + most_reserved) return std::partial_ordering::less;
+  return stated < static_cast<double>(device.memory_bytes) ? std::partial_ordering::greater
+                                                           : std::partial_ordering::equivalent;
+}
+
+Outcome memory_required(const Facts& /*facts*/, const Profile& profile, const Gpu& gpu) {
+  const bool met = profile.memory->holds([&](double stated) { return memory_against(*gpu.cuda, stated); });
+  return compared(met, memory_size(gpu.cuda->memory_bytes), use_such_a_gpu);
+}
+
+Outcome ecc_required(const Facts& facts, const Profile& profile, const Gpu& gpu) {
+  const auto ecc = gpu.cuda->attribute("ecc");
+  if (!ecc) return not_verified({Gap::unsupported, "The driver does not say whether ECC is on"});
+  return compared((*ecc != 0) == *profile.ecc, *ecc != 0 ? "true" : "false",
+                  "if the card has ECC, switch it and reboot:" +
+                      root_command(facts, fmt::format("nvidia-smi -e {:d}", *profile.ecc)));
+}
+
+Outcome nvlinks_required(const Facts& /*facts*/, const Profile& profile, const Gpu& gpu) {
+  const Observed<int> links = gpu.nvml ? gpu.nvml->active_nvlinks : gpu.nvml.missing();
+  if (!links) return not_verified(links.missing());
+  return compared(profile.nvlinks->takes(*links), std::to_string(*links),
+                  "see which links are down, and reseat the bridges:" + command("nvidia-smi nvlink --status"));
+}
+
+Outcome rate_reaches(const profiles::Floor& floor, double rate, std::string_view unit) {
+  return compared(rate >= floor.value, fmt::format("{:.{}f} {}", rate, rate < 100 ? 1 : 0, unit),
+                  "run again when the GPU is idle. If it stays low, check its slot, cooling and power limit.");
+}
+
+Rule bandwidth_required(std::optional<profiles::Floor> Profile::*floor, Direction direction) {
+  return [=](const Facts& /*facts*/, const Profile& profile, const Gpu& gpu) {
+    const std::vector<Transfer> transfers = gpu.tests.bandwidth.value_or({});
+    const Transfer* transfer =
+        first_where(transfers, [&](const Transfer& one) { return one.direction == direction && one.wrong_words == 0; });
+    if (transfer == nullptr) return not_verified(gpu.tests.bandwidth.missing());
+    return rate_reaches(*(profile.*floor), transfer->gigabytes_per_second.median, "GB/s");
+  };
+}
+
+Outcome matmul_required(const Facts& /*facts*/, const Profile& profile, const Gpu& gpu) {
+  const Observed<Matmul>& matmul = gpu.tests.matmul;
+  if (!matmul || matmul->wrong_rows > 0) return not_verified(matmul.missing());
+  return rate_reaches(*profile.matmul, matmul->gigaflops.median, "GFLOP/s");
+}
+
+}  // namespace
+
+std::vector<Requirement> gpu_requirements() {
+  using F = const Facts&;
+  using P = const Profile&;
+  using G = const Gpu&;
+  const Strings described{"gpu.query"};
+  const Strings copied{"bandwidth.data"};
+  return {
+      {"gpu.required", "The GPU", gpu_required, {"matmul.result", "encoder.bytes"}, Level::env, true},
+      {"gpu.count", "Visible GPUs", count_required},
+      {"gpu.name", "The GPU",
+       [](F, P profile, G gpu) {
+         return compared(profile.gpu_name->take(gpu.cuda->name), gpu.cuda->name, use_such_a_gpu);
+       },
+       described},
+      {"gpu.compute_capability", "Compute capability",
+       [](F, P profile, G gpu) {
+         const Version& found = gpu.cuda->compute_capability;
+         return compared(profile.compute_capability->takes(found), found.text(), use_such_a_gpu);
+       },
+       described},
+      {"gpu.multiprocessors", "Multiprocessors",
+       [](F, P profile, G gpu) { return count_in(*profile.multiprocessors, gpu.cuda->multiprocessors); }, described},
+      {"gpu.cuda_cores", "CUDA cores", cuda_cores_required, described},
+      {"gpu.memory", "GPU memory", memory_required, described},
+      {"gpu.ecc", "ECC", ecc_required, described},
+      {"gpu.nvlinks", "Active NVLinks", nvlinks_required, described},
+      {"performance.host_to_device", "Upload", bandwidth_required(&Profile::host_to_device, Direction::host_to_device),
+       copied, Level::quick},
+      {"performance.device_to_host", "Download",
+       bandwidth_required(&Profile::device_to_host, Direction::device_to_host), copied, Level::quick},
+      {"performance.device_to_device", "Copies on the device",
+       bandwidth_required(&Profile::device_to_device, Direction::device_to_device), copied, Level::quick},
+      {"performance.matmul", "The matrix multiply", matmul_required, {"matmul.result"}, Level::quick}};
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,130 @@
+// The results of the workloads in samples/.
+
+#include "checks/rules/advice.hpp"
+#include "checks/rules/rules.hpp"
+#include "core/driver_errors.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+std::string suspect_the_gpu(const Facts& facts) {
+  return "do not trust this GPU's results. Undo any overclocking and power the machine off and on; if it stays so, the "
+         "card "
+         "or its driver is faulty. The kernel log may say more:" +
+         root_command(facts, "dmesg | grep NVRM");
+}
+
+/// The outcome of a test that gave no measurement.
+Outcome not_measured(const Facts& facts, std::string_view test, const Missing& missing) {
+  if (missing.gap == Gap::not_collected) return unknown(fmt::format("{} did not run", test));
+  if (missing.gap == Gap::unsupported)
+    return unknown(fmt::format("{} cannot run here", test), sentence(missing.detail));
+  if (missing.code == cuda_error::out_of_memory || missing.code == cuda_error::device_unavailable) {
+    return unknown(fmt::format("{} could not run, since the GPU is in use", test),
+                   sentence(missing.detail) + " Try again when it is free.");
+  }
+  return fail(fmt::format("{} failed", test), sentence(missing.detail), suspect_the_gpu(facts));
+}
+
+/// A test that needs kernels shares their reason for not running.
+template <class T>
+Missing reason_for(const Observed<T>& test, const GpuTests& tests) {
+  if (!test.lacks(Gap::not_collected)) return test.missing();
+  const Missing& earlier = tests.free_bytes ? tests.kernels.missing() : tests.free_bytes.missing();
+  return earlier.gap == Gap::unsupported ? earlier : Missing();
+}
+
+Outcome context_opens(const Facts& facts, const Gpu& gpu) {
+  const Observed<uint64_t>& free_bytes = gpu.tests.free_bytes;
+  if (!free_bytes) return not_measured(facts, "Opening a CUDA context", free_bytes.missing());
+  return pass("A context opens", {{"{} GiB free", static_cast<double>(*free_bytes) / (1 << 30)}});
+}
+
+Outcome kernels_load(const Facts& facts, const Gpu& gpu) {
+  const Observed<Kernels>& kernels = gpu.tests.kernels;
+  if (kernels) return pass(fmt::format("The {} kernels load", name_of(*kernels)));
+  constexpr int jit_compiler_not_found = 221;
+  if (kernels.missing().code == jit_compiler_not_found) {
+    return fail("The driver cannot compile PTX",
+                "libnvidia-ptxjitcompiler is missing, so only programs with machine code for this GPU run.",
+                install_driver(facts));
+  }
+  return not_measured(facts, "Loading gpucheck's kernels", reason_for(kernels, gpu.tests));
+}
+
+Outcome copies_are_right(const Facts& facts, const Gpu& gpu) {
+  const auto& transfers = gpu.tests.bandwidth;
+  if (!transfers || transfers->empty())
+    return not_measured(facts, "The bandwidth test", reason_for(transfers, gpu.tests));
+  constexpr std::array patterns{"{} up", "{} down", "{} GB/s on the device"};
+  constexpr std::array routes{"to the GPU", "from the GPU", "within the GPU"};
+  std::vector<Figure> figures;
+  for (const Transfer& transfer : *transfers) {
+    const auto direction = static_cast<size_t>(transfer.direction);
+    if (transfer.wrong_words > 0) {
+      return fail(fmt::format("Data is corrupted when it is copied {}", routes.at(direction)),
+                  fmt::format("{} of {} words came back changed.", transfer.wrong_words, transfer.bytes / 4),
+                  suspect_the_gpu(facts));
+    }
+    figures.push_back({patterns.at(direction), transfer.gigabytes_per_second.median});
+  }
+  return pass("Verified", figures);
+}
+
+Outcome product_is_right(const Facts& facts, const Gpu& gpu) {
+  const Observed<Matmul>& matmul = gpu.tests.matmul;
+  if (!matmul) return not_measured(facts, "The matrix multiply", reason_for(matmul, gpu.tests));
+  if (matmul->wrong_rows > 0) {
+    return fail("The matrix multiply gives wrong results",
+                fmt::format("{} of {} rows differ from the CPU's.", matmul->wrong_rows, matmul->size),
+                suspect_the_gpu(facts));
+  }
+  return pass(fmt::format("Exact at {0} x {0}, {1} kernels", matmul->size,
+                          name_of(gpu.tests.kernels.value_or(Kernels::automatic))),
+              {{"{} GFLOP/s", matmul->gigaflops.median}});
+}
+
+Outcome clips_are_right(const Facts& facts, const Gpu& gpu) {
+  const auto& clips = gpu.tests.encoder;
+  if (!clips || clips->empty()) return not_measured(facts, "The Motion JPEG encoder", reason_for(clips, gpu.tests));
+  const auto wrong = where(*clips, [](const EncodedClip& clip) { return clip.wrong_frames > 0; });
+  if (wrong.empty())
+    return pass(fmt::format("{} give exactly the CPU's bytes", listed(mapped(*clips, &EncodedClip::mode))));
+  const Strings counts = mapped(wrong, [](const EncodedClip& clip) {
+    return fmt::format("{} of {} in mode {}", clip.wrong_frames, clip.frames, clip.mode);
+  });
+  return fail("The Motion JPEG encoder gives wrong bytes",
+              fmt::format("Frames that differ from the CPU's: {}.", listed(counts)), suspect_the_gpu(facts));
+}
+
+}  // namespace
+
+Checks gpu_test_checks() {
+  return {{"gpu.context", context_opens, About::gpu, "A CUDA context opens on each GPU.", {"gpu.query"}, Level::quick},
+          {"bandwidth.data",
+           copies_are_right,
+           About::gpu,
+           "Copies to, from and within each GPU deliver every word unchanged.",
+           {"gpu.context"},
+           Level::quick},
+          {"gpu.kernels",
+           kernels_load,
+           About::gpu,
+           "One of gpucheck's two kernel images loads on each GPU.",
+           {"bandwidth.data"},
+           Level::quick},
+          {"matmul.result",
+           product_is_right,
+           About::gpu,
+           "A product of random matrices is exactly what the CPU says it must be.",
+           {"gpu.kernels"},
+           Level::quick},
+          {"encoder.bytes",
+           clips_are_right,
+           About::gpu,
+           "A generated clip encodes to the CPU's bytes in every GPU mode.",
+           {"gpu.kernels"},
+           Level::quick}};
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,60 @@
+#include "checks/rules/requirement.hpp"
+
+#include "profiles/keys.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+Outcome worded(Outcome outcome, const std::string& subject, const std::string& expected) {
+  if (outcome.status == Status::unknown) outcome.summary = fmt::format("{} could not be verified", subject);
+  if (!outcome.summary.empty()) return outcome;
+  outcome.summary = fmt::format("{}: {}", subject, outcome.found.value_or(""));
+  if (outcome.status != Status::pass) outcome.summary += ", but the profile asks for " + expected;
+  return outcome;
+}
+
+Check as_check(const Requirement& requirement, const std::string& expected) {
+  const auto judge_gpu = [=](const Facts& facts, const Profile& profile, const Gpu& gpu) {
+    return worded(requirement.rule(facts, profile, gpu), requirement.subject, expected);
+  };
+  const auto judge_machine = [=](const Facts& facts, const Profile& profile) {
+    return judge_gpu(facts, profile, Gpu());
+  };
+  return {.id = "profile." + requirement.key,
+          .rule = requirement.rule.per_gpu() ? Rule(judge_gpu) : Rule(judge_machine),
+          .after = requirement.after,
+          .level = requirement.level,
+          .inherits_failure = requirement.inherits_failure,
+          .expected = expected};
+}
+
+}  // namespace
+
+std::vector<Check> requirement_checks(const Profile& profile) {
+  std::vector<Requirement> requirements = host_requirements();
+  append(requirements, gpu_requirements());
+  const Strings all_of{"toolkit.architectures", "environment.path", "environment.ld_library_path", "modules", "tools"};
+  std::vector<Check> checks;
+  for (const profiles::Key& key : profiles::keys()) {
+    const Strings spellings = key.spellings(profile);
+    // `required: false` asks for nothing.
+    if (spellings.empty() || (key.name.ends_with(".required") && spellings.front() == "false")) continue;
+    const Requirement* known = first_where(requirements, [&](const Requirement& row) { return row.key == key.name; });
+    const Requirement unprobed{key.name, key.name, [](const Facts&) {
+                                 return not_verified({Gap::unsupported, "This gpucheck does not probe it"});
+                               }};
+    const std::string expected =
+        key.name.ends_with(".required") ? "working" : listed(spellings, has(all_of, key.name) ? "and" : "or");
+    checks.push_back(as_check(known != nullptr ? *known : unprobed, expected));
+  }
+  for (const auto& library : profile.libraries) {
+    const Rule rule = [library](const Facts& facts) {
+      return library_requirement(facts, library.first, library.second);
+    };
+    checks.push_back(as_check({"libraries." + library.first, "lib" + library.first, rule},
+                              library.second ? listed(library.second->spellings(), "or") : "any version"));
+  }
+  return checks;
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "checks/rules/advice.hpp"
+
+/// The rules for a profile's keys. Each says what it found and whether that will do; requirement_checks() adds what
+/// was expected, and words the finding.
+namespace gpucheck::checks {
+
+struct Requirement {
+  std::string key;
+  /// What the key is about, as the subject of a sentence.
+  std::string subject;
+  Rule rule;
+  Strings after;
+  Level level = Level::env;
+  bool inherits_failure = false;
+};
+
+std::vector<Requirement> host_requirements();
+std::vector<Requirement> gpu_requirements();
+Outcome library_requirement(const Facts& facts, const std::string& name,
+                            const std::optional<profiles::VersionRange>& range);
+
+inline Outcome compared(bool met, std::string found, std::string fix) {
+  return {.status = met ? Status::pass : Status::fail, .fix = met ? "" : std::move(fix), .found = std::move(found)};
+}
+
+inline Outcome not_verified(const Missing& missing) {
+  return unknown("", sentence(missing.detail.empty() ? "This was not collected" : missing.detail));
+}
+
+}  // namespace gpucheck::checks

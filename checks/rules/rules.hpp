@@ -1,0 +1,20 @@
+#pragma once
+
+#include "checks/check.hpp"
+
+/// Each file of this folder holds the rules of one subject, and their rows of the table.
+namespace gpucheck::checks {
+
+using Checks = std::vector<Check>;
+
+Checks presence_checks();
+Checks libcuda_checks();
+Checks startup_checks();
+Checks module_checks();
+Checks toolkit_checks();
+Checks compatibility_checks();
+Checks environment_checks();
+Checks compile_checks();
+Checks gpu_test_checks();
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,31 @@
+#include "checks/rules/rules.hpp"
+
+namespace gpucheck::checks {
+
+const std::vector<Check>& all_checks() {
+  static const Checks table = [] {
+    Checks checks;
+    for (const auto part : {presence_checks, libcuda_checks, startup_checks, module_checks, toolkit_checks,
+                            compatibility_checks, environment_checks, gpu_test_checks, compile_checks}) {
+      append(checks, part());
+    }
+    return checks;
+  }();
+  return table;
+}
+
+const std::vector<Topic>& all_topics() {
+  static const std::vector<Topic> topics{{"os", "os.release"},
+                                         {"driver", "driver.init"},
+                                         {"gpu", "gpu.query"},
+                                         {"modules", "modules.single-toolkit"},
+                                         {"toolkit", "toolkit.host-compiler"},
+                                         {"env", "env.runtime"},
+                                         {"compile", "compile.build"},
+                                         {"bandwidth", "bandwidth.data"},
+                                         {"matmul", "matmul.result"},
+                                         {"encoder", "encoder.bytes"}};
+  return topics;
+}
+
+}  // namespace gpucheck::checks

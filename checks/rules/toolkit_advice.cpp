@@ -1,0 +1,89 @@
+#include "checks/rules/toolkit_advice.hpp"
+
+#include "core/paths.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+bool is_wanted(const Facts& facts, const Profile& profile, const std::optional<Version>& cuda) {
+  if (!cuda) return false;
+  return profile.toolkit_version ? profile.toolkit_version->takes(*cuda) : suits_machine(facts, *cuda);
+}
+
+const EnvironmentModule* suitable_module(const Facts& facts, const Profile& profile) {
+  const Strings loaded = mapped(facts.environment.loaded_modules, &EnvironmentModule::name);
+  const EnvironmentModule* best = nullptr;
+  for (const EnvironmentModule& module : facts.environment.available_modules) {
+    const auto is_gone = [](const ModuleFolder& folder) { return folder.variable == "PATH" && !folder.real; };
+    const bool points_nowhere = !module.folders.empty() && std::ranges::any_of(module.folders, is_gone);
+    if (has(loaded, module.name) || points_nowhere || !is_wanted(facts, profile, module.cuda)) continue;
+    if (best == nullptr || module.cuda > best->cuda) best = &module;
+  }
+  return best;
+}
+
+std::string install_toolkit(const Facts& facts, const Profile& profile) {
+  const auto wanted =
+      where(toolkit_releases(), [&](const ToolkitRelease& release) { return is_wanted(facts, profile, release.cuda); });
+  if (wanted.empty()) return "install a newer driver first: no toolkit suits both this driver and this GPU.";
+  const Version& cuda = wanted.back().cuda;
+  const bool any_will_do = wanted.size() == toolkit_releases().size();
+  if (cuda < Version(12, 0)) {
+    return fmt::format(
+        "install CUDA {} from NVIDIA's toolkit archive. Its runfile needs no root if it is given a folder of your own.",
+        cuda);
+  }
+  const std::string name = any_will_do ? "cuda" : "cuda-" + cuda.text();
+  return fmt::format("install {}, which needs no root from conda-forge:",
+                     any_will_do ? "the CUDA toolkit" : "CUDA " + cuda.text()) +
+         command(fmt::format("conda create -n {} -c conda-forge cuda-toolkit{}", name,
+                             any_will_do ? "" : "=" + cuda.text())) +
+         command("conda activate " + name);
+}
+
+}  // namespace
+
+bool suits_machine(const Facts& facts, const Version& cuda) {
+  if (facts.driver.max_cuda && driver_fit(cuda, *facts.driver.max_cuda) != DriverFit::fine) return false;
+  return std::ranges::all_of(gpu_capabilities(facts), [&](const Version& capability) {
+    const Architecture* architecture = find_architecture(capability);
+    return architecture == nullptr ? cuda.first(2) >= toolkit_releases().back().cuda : architecture->is_built_by(cuda);
+  });
+}
+
+const Installation* other_suitable_toolkit(const Facts& facts, const Profile& profile) {
+  return first_where(facts.toolkit.installations, [&](const Installation& toolkit) {
+    return !facts.toolkit.root.is(toolkit.root) && is_wanted(facts, profile, toolkit.version);
+  });
+}
+
+std::string select_installation(const Facts& facts, const Installation& toolkit) {
+  std::string commands = prepend_folder(facts, "PATH", folder_of(toolkit.nvcc));
+  if (toolkit.library_folder && is_within(*toolkit.library_folder, toolkit.root)) {
+    commands += prepend_folder(facts, "LD_LIBRARY_PATH", *toolkit.library_folder);
+  }
+  for (const ToolkitVariable& variable : facts.toolkit.variables) {
+    if (!variable.toolkit || variable.toolkit->root != toolkit.root)
+      commands += set_variable(facts, variable.name, toolkit.root);
+  }
+  return commands;
+}
+
+std::string load_module(const Facts& facts, const std::string& name) {
+  const EnvironmentModule* loaded = first_where(facts.environment.loaded_modules, &EnvironmentModule::toolkit);
+  const std::string unload = loaded != nullptr ? command("module unload " + shell_word(loaded->name)) : "";
+  return unload + command("module load " + shell_word(name));
+}
+
+std::string get_suitable_toolkit(const Facts& facts, const Profile& profile) {
+  if (const EnvironmentModule* module = suitable_module(facts, profile)) {
+    return fmt::format("use the module of CUDA {}:", module->cuda->first(2)) + load_module(facts, module->name);
+  }
+  if (const Installation* toolkit = other_suitable_toolkit(facts, profile)) {
+    return fmt::format("use CUDA {}, which is in {}:", *toolkit->version, toolkit->root) +
+           select_installation(facts, *toolkit);
+  }
+  return install_toolkit(facts, profile);
+}
+
+}  // namespace gpucheck::checks

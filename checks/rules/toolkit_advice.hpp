@@ -1,0 +1,20 @@
+#pragma once
+
+#include "checks/rules/advice.hpp"
+
+namespace gpucheck::checks {
+
+/// Whether a toolkit of this version runs fully on the driver, and builds for every GPU. What is unknown is no
+/// obstacle.
+bool suits_machine(const Facts& facts, const Version& cuda);
+/// The newest installed toolkit that suits the machine and the profile, other than the one in use.
+const Installation* other_suitable_toolkit(const Facts& facts, const Profile& profile);
+
+/// The commands that put an installed toolkit first.
+std::string select_installation(const Facts& facts, const Installation& toolkit);
+/// The command that loads a toolkit's module in place of the one that is loaded.
+std::string load_module(const Facts& facts, const std::string& name);
+/// How to get a suitable toolkit without root: a module, one that is installed, or a new one in the user's home.
+std::string get_suitable_toolkit(const Facts& facts, const Profile& profile);
+
+}  // namespace gpucheck::checks
