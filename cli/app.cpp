@@ -1,0 +1,105 @@
+#include "cli/app.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "checks/probes/workers.hpp"
+#include "cli/command.hpp"
+#include "cli/encode_worker.hpp"
+#include "cli/terminal.hpp"
+#include "core/lists.hpp"
+#include "platform/interrupt.hpp"
+#include "platform/worker.hpp"
+
+namespace gpucheck::cli {
+namespace {
+
+[[noreturn]] void run_as_worker(const std::string& name, const std::string& request) {
+  const std::map<std::string, void (*)(std::string_view)> workers{{"cuda", checks::cuda_worker},
+                                                                  {"nvml", checks::nvml_worker},
+                                                                  {"tests", checks::tests_worker},
+                                                                  {"encode", encode_worker}};
+  platform::become_worker();
+  workers.at(name)(request);
+  // A driver's exit handlers are slow, and can hang once every answer has been given.
+  _exit(0);
+}
+
+void prepare_process() {
+  // A file that took the number of a closed stdout would be written over. Opened the wrong way, these only fail.
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(standard, F_GETFD) < 0) open("/dev/null", standard == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+  std::signal(SIGCHLD, SIG_DFL);  // if it is inherited as ignored, children leave no status
+  std::signal(SIGXFSZ, SIG_IGN);
+  platform::catch_interrupts();
+}
+
+/// `check` is the command when none is named.
+void name_the_command(const CLI::App& program, Strings& arguments) {
+  const std::string first = arguments.empty() ? "-" : arguments.front();
+  if (has(Strings{"-h", "--help", "--version"}, first)) return;
+  const Strings commands =
+      mapped(program.get_subcommands({}), [](const CLI::App* command) { return command->get_name(); });
+  if (first.starts_with('-')) {
+    arguments.insert(arguments.begin(), "check");
+  } else if (!has(commands, first)) {
+    throw UsageError(fmt::format("there is no command '{}'; the nearest is '{}'", first, nearest(first, commands)));
+  }
+}
+
+Exit run_command(Strings arguments) {
+  CLI::App program("Tells whether this machine is ready for CUDA work.", "gpucheck");
+  program.set_version_flag("--version", "gpucheck " GPUCHECK_VERSION);
+  program.footer("With no command, gpucheck runs 'check'. See 'gpucheck check --help' for its options.");
+  program.require_subcommand(1);
+  Exit exit = Exit::pass;
+  for (const auto add_command : {add_check_command, add_encode_command, add_profile_command})
+    add_command(program, exit);
+  name_the_command(program, arguments);
+  std::ranges::reverse(arguments);
+  try {
+    program.parse(arguments);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    program.exit(request, text);
+    print(text.str());
+  } catch (const CLI::ParseError& failure) {
+    throw UsageError(fmt::format("{} (see --help)", failure.what()));
+  }
+  return exit;
+}
+
+}  // namespace
+
+void add_timeout(CLI::App& command, platform::System& system) {
+  const auto assign = [&system](double seconds) {
+    if (!(seconds > 0)) throw UsageError("--timeout: give a number of seconds above 0");
+    system.patience = platform::Seconds(seconds);
+  };
+  command.add_option_function<double>("--timeout", assign, "The longest a child process may stay silent (default 60)")
+      ->type_name("SECONDS");
+}
+
+int run(Strings arguments) {
+  try {
+    if (arguments.size() == 3 && arguments[0] == platform::worker_flag) run_as_worker(arguments[1], arguments[2]);
+    prepare_process();
+    const Exit exit = run_command(std::move(arguments));
+    platform::throw_if_interrupted();
+    return static_cast<int>(exit);
+  } catch (const platform::Interrupted& interrupt) {
+    std::raise(interrupt.signal);  // so that a calling shell stops too
+    return 128 + interrupt.signal;
+  } catch (const UsageError& failure) {
+    print_note(failure.what());
+    return static_cast<int>(Exit::usage);
+  } catch (const std::exception& failure) {
+    print_note(fmt::format("could not finish: {}", failure.what()));
+    return static_cast<int>(Exit::incomplete);
+  }
+}
+
+}  // namespace gpucheck::cli

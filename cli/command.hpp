@@ -1,0 +1,49 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "cli/exit.hpp"
+#include "core/names.hpp"
+#include "platform/system.hpp"
+
+namespace gpucheck::cli {
+
+/// Each adds its command to the program, with a callback that runs it and sets `exit`.
+void add_check_command(CLI::App& program, Exit& exit);
+void add_encode_command(CLI::App& program, Exit& exit);
+void add_profile_command(CLI::App& program, Exit& exit);
+
+/// An option that takes the name of one of an enumeration's values.
+template <Named E, class Target>
+CLI::Option* add_choice(CLI::App& command, const std::string& flag, Target& target, const std::string& help) {
+  constexpr auto all = names(E{});
+  const Strings choices(all.begin(), all.end());
+  const auto assign = [&target, flag, choices](const std::string& text) {
+    const auto value = named<E>(lowercase(text));
+    if (!value) throw UsageError(fmt::format("{} {}: use {}", flag, shell_word(text), listed(choices, "or")));
+    target = *value;
+  };
+  return command.add_option_function<std::string>(flag, assign, help)->type_name(join(choices, "|"));
+}
+
+/// An option that takes a whole decimal number. CLI11's own would read 0640 as octal.
+template <class Target>
+CLI::Option* add_number(CLI::App& command, const std::string& flag, Target& target, int least, int most,
+                        const std::string& help) {
+  const auto assign = [&target, flag, least, most](const std::string& text) {
+    const auto number = parse_integer<int>(text);
+    if (!number || *number < least || *number > most) {
+      throw UsageError(fmt::format("{} {}: give a whole number from {} to {}", split(flag, ',').front(),
+                                   shell_word(text), least, most));
+    }
+    target = *number;
+  };
+  return command.add_option_function<std::string>(flag, assign, help)->type_name("N");
+}
+
+/// Adds --timeout, which sets the system's patience.
+void add_timeout(CLI::App& command, platform::System& system);
+
+inline platform::System this_machine() { return {.variables = platform::current_variables()}; }
+
+}  // namespace gpucheck::cli

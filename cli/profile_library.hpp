@@ -1,0 +1,11 @@
+#pragma once
+
+#include "platform/system.hpp"
+#include "profiles/loader.hpp"
+
+namespace gpucheck::cli {
+
+/// The user's profiles, then the system's, then the shipped ones.
+profiles::Library profile_library(const platform::System& system);
+
+}  // namespace gpucheck::cli

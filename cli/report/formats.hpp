@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/report.hpp"
+#include "core/result.hpp"
+
+namespace gpucheck::cli {
+
+enum class Format { text, json };
+constexpr auto names(Format /*unused*/) { return spelled("text", "json"); }
+
+struct Style {
+  bool colour = false;
+  /// Every finding, not one line for each healthy topic.
+  bool verbose = false;
+};
+
+std::string render(const Report& report, Format format, const Style& style);
+std::string render_text(const Report& report, const Style& style);
+
+/// The format that a file's ending stands for.
+Result<Format> format_of_file(const std::string& path);
+
+}  // namespace gpucheck::cli
