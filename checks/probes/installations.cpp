@@ -40,8 +40,10 @@ Strings roots_named_in(const Environment& environment) {
 }
 
 /// Debian keeps nvcc in a folder of its own, and the headers and libraries in those of the system.
+constexpr const char* debian_folder = "/lib/nvidia-cuda-toolkit";
+
 std::string prefix_of(const std::string& root) {
-  return root.ends_with("/lib/nvidia-cuda-toolkit") ? folder_of(folder_of(root)) : root;
+  return root.ends_with(debian_folder) ? folder_of(folder_of(root)) : root;
 }
 
 }  // namespace
@@ -64,7 +66,8 @@ std::optional<std::string> library_folder_under(const std::string& root) {
 }
 
 std::optional<Installation> inspect_installation(const std::string& root) {
-  const auto real = platform::real_path(root);
+  auto real = platform::real_path(root + debian_folder);
+  if (!real) real = platform::real_path(root);
   if (!real || !platform::is_program(*real + "/bin/nvcc")) return std::nullopt;
   Installation installation{.root = *real, .nvcc = *real + "/bin/nvcc", .library_folder = library_folder_under(*real)};
   if (const auto version = header_version("cudart", include_folders_under(*real))) installation.version = *version;

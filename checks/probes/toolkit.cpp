@@ -68,10 +68,7 @@ DryRun ask_nvcc(const platform::System& system, const Observed<std::string>& scr
   // conda's nvcc has its TOP inside targets/.
   std::string root = platform::final_target(dry_run.top.value_or(folder_of(folder_of(platform::final_target(nvcc)))));
   if (file_name(folder_of(root)) == "targets") root = folder_of(folder_of(root));
-  if (!platform::exists(root + "/bin/nvcc") || root.ends_with("/usr")) {
-    const std::string debian = system.at("/usr/lib/nvidia-cuda-toolkit");
-    if (contains(platform::read_start(nvcc, 1024).value_or(""), debian)) root = debian;
-  }
+  if (const auto installation = inspect_installation(root)) root = installation->root;
   toolkit.root = seen(root, dry_run.top ? "nvcc -dryrun" : "the place of nvcc");
   if (!dry_run.host_compiler) append(dry_run.include_folders, include_folders_under(root));
   toolkit.library_folder = seen_if(library_folder_under(root), root);

@@ -20,6 +20,7 @@ Outcome os_release(const Facts& facts) {
 Outcome gpu_present(const Facts& facts) {
   const size_t count = std::max(pci_gpus(facts).size(), facts.gpus.size());
   if (count > 0) return pass(counted(count, "NVIDIA GPU"));
+  if (facts.pci.lacks(Gap::not_collected)) return skip("The PCI bus was not looked at");
   // Without a bus to look at, only the driver can tell. A loaded module always has a card.
   const bool driver_may_know =
       facts.kernel.loaded || (!facts.pci && facts.driver.libcuda && !is_stub(*facts.driver.libcuda));

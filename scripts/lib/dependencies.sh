@@ -1,0 +1,120 @@
+# shellcheck shell=bash
+# Finds what a job needs, says what is missing, and installs it. Sourced by the scripts beside this folder.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+conda_environment=$root/.cache/conda
+
+# job | how to tell that it is there | Debian packages | conda-forge packages
+needs='
+build|compiler|g++|gxx_linux-64=13
+build|cmake|cmake|cmake
+build|program ninja|ninja-build|ninja
+build|program clang++|clang|clangxx=14
+build|header CLI/CLI.hpp|libcli11-dev|cli11
+build|header fmt/format.h|libfmt-dev|fmt=10
+build|header nlohmann/json.hpp|nlohmann-json3-dev|nlohmann_json
+build|header tl/expected.hpp|libexpected-dev|cpp-expected
+build|header yaml-cpp/yaml.h|libyaml-cpp-dev|yaml-cpp yaml-cpp-static
+test|header doctest/doctest.h|doctest-dev|doctest
+test|header jpeglib.h|libjpeg-dev|libjpeg-turbo
+test|program ffmpeg|ffmpeg|ffmpeg
+lint|program clang-format-14|clang-format-14|clang-format-14
+lint|program clang-tidy|clang-tidy|clang-tools=14
+lint|program shellcheck|shellcheck|shellcheck
+'
+
+say() { printf 'gpucheck: %s\n' "$*" >&2; }
+
+is_present() {
+  case $1 in
+    program) command -v "$2" ;;
+    compiler) printf '#include <span>\n#include <charconv>\nint main() { double d; std::from_chars("", "", d); }' |
+      "${CXX:-c++}" -std=c++20 -fsyntax-only -x c++ - ;;
+    cmake) printf '3.22\n%s\n' "$(cmake --version | sed -n 's/^cmake version //p')" | sort -V -C ;;
+    header) [[ -e /usr/include/$2 || -e /usr/local/include/$2 ]] && [[ -z ${using_conda-} ]] ||
+      [[ -n ${using_conda-} && -e $conda_environment/include/$2 ]] ;;
+  esac >/dev/null 2>&1
+}
+
+# Sets `missing`, `debian_packages` and `conda_packages` for the jobs named. An environment needs every package, not
+# just the missing ones, since conda's compiler does not see the system's headers.
+survey() {
+  missing=() debian_packages=() conda_packages=()
+  local job probe debian conda words
+  while IFS='|' read -r job probe debian conda; do
+    [[ -n $job && " $* " == *" $job "* ]] || continue
+    read -ra words <<<"$conda"
+    conda_packages+=("${words[@]}")
+    read -ra words <<<"$probe"
+    is_present "${words[@]}" && continue
+    missing+=("${words[-1]}")
+    read -ra words <<<"$debian"
+    debian_packages+=("${words[@]}")
+  done <<<"$needs"
+}
+
+use_conda_environment() {
+  [[ -x $conda_environment/bin/cmake ]] || return 0
+  using_conda=1
+  local compilers=("$conda_environment"/bin/*-conda-linux-gnu-g++)
+  export CXX=${compilers[0]} CMAKE_PREFIX_PATH=$conda_environment PATH=$conda_environment/bin:$PATH
+}
+
+install_with_apt() {
+  command -v apt-get >/dev/null || return 1
+  local as_root=()
+  if ((EUID != 0)); then
+    # sudo may ask for a password only where someone can answer.
+    { sudo -n true || { [[ -t 0 ]] && sudo -v; }; } 2>/dev/null || return 1
+    as_root=(sudo)
+  fi
+  say "installing with apt: ${debian_packages[*]}"
+  "${as_root[@]}" apt-get update -qq >&2 </dev/null || say "apt-get update failed; trying with the lists at hand"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    "${debian_packages[@]}" >&2 </dev/null
+}
+
+install_with_conda() {
+  local tool verb=create
+  for tool in micromamba mamba conda ''; do command -v "$tool" >/dev/null && break; done
+  [[ -n $tool ]] || return 1
+  [[ -d $conda_environment/conda-meta ]] && verb=install
+  say "installing from conda-forge into $conda_environment"
+  "$tool" "$verb" -y -q -p "$conda_environment" --override-channels -c conda-forge "${conda_packages[@]}" >&2 </dev/null ||
+    return 1
+  use_conda_environment
+}
+
+# require JOB...: returns once everything that those jobs need is there.
+require() {
+  use_conda_environment
+  survey "$@"
+  ((${#missing[@]})) || return 0
+  say "missing: ${missing[*]}"
+  if [[ -z ${using_conda-} ]] && install_with_apt; then survey "$@"; fi
+  if ((${#missing[@]})) && install_with_conda; then survey "$@"; fi
+  ((${#missing[@]})) || return 0
+  say "cannot install what is missing. Use one of these, or your distribution's packages of the same:"
+  say "  sudo apt-get install ${debian_packages[*]}"
+  say "  micromamba, mamba or conda on PATH, with which this script needs no root"
+  exit 2
+}
+
+# build TARGET [CMAKE OPTION...]: quiet unless there is work to do or it fails. Only stderr is written to.
+build() {
+  local target=$1 log
+  shift
+  if [[ ! -e $root/build/CMakeCache.txt ]]; then
+    say "building for the first time, which takes a minute or two"
+    set -- -G Ninja "$@"
+  fi
+  if (($#)) && ! log=$(cmake -S "$root" -B "$root/build" "$@" 2>&1); then
+    printf '%s\n' "$log" >&2
+    rm -f "$root/build/CMakeCache.txt"
+    exit 2
+  fi
+  if ! log=$(cmake --build "$root/build" --target "$target" --parallel "$(nproc)" 2>&1); then
+    printf '%s\n' "$log" >&2
+    exit 2
+  fi
+}

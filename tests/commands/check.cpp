@@ -1,0 +1,154 @@
+#include <filesystem>
+
+#include "cli/report/layout.hpp"
+#include "platform/files.hpp"
+#include "tests/support/doctest.hpp"
+#include "tests/support/machines.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace gpucheck::tests {
+namespace {
+
+struct WithDriver : Sandbox {
+  WithDriver() { use_stand_in_driver(); }
+
+  Report check(const std::string& settings, const std::string& options = "") {
+    // The machine's own kernel and cards have nothing to do with the stand-in.
+    const Run run = shell(fmt::format("{} gpucheck --profile runtime --format json --skip 'gpu.present,profile.*' {}",
+                                      settings, options));
+    const Report report = run.report();
+    CHECK(run.status == std::array{0, 1, 3}.at(static_cast<size_t>(report.verdict)));
+    return report;
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(WithDriver,
+                  "a working GPU passes every test, in text that fits the page, and nothing is left behind") {
+  const Run run = shell("gpucheck --profile runtime --output report.json --output report.txt");
+  CHECK(run.status == 0);
+  CHECK(run.err == "");
+  CHECK(run.out == read("report.txt"));
+  for (const char* line :
+       {"ok    gpu        Stand-in GPU", "ok    bandwidth", "ok    matmul", "ok    encoder", "\nPASS  "})
+    CHECK_HAS(run.out, line);
+  CHECK_FALSE(contains(run.out, "\x1b"));
+  for (const std::string& line :
+       split(run.out + shell("gpucheck --from report.json --verbose --profile ncsu-arc").out, '\n')) {
+    CHECK_MESSAGE(line.size() <= cli::page_width, line);
+  }
+  CHECK(platform::list_folder(path(".tmp")).empty());
+  CHECK_FALSE(platform::exists(path("home")));
+}
+
+TEST_CASE_FIXTURE(WithDriver, "each test fails on one wrong bit") {
+  CHECK(problems(check("STAND_IN_FLIP=matmul_single")) == "fail matmul.result");
+  CHECK_HAS(told(check("STAND_IN_FLIP=dct2d", "--only encoder")), "2 of 2 in mode dct2d");
+  CHECK_HAS(told(check("STAND_IN_FLIP=cuMemcpyHtoDAsync_v2", "--only bandwidth")), "copied to the GPU");
+  CHECK_HAS(told(check("STAND_IN_FLIP=cuMemcpyDtoHAsync_v2", "--only bandwidth")), "copied from the GPU");
+  CHECK_HAS(told(check("STAND_IN_FLIP=cuMemcpyDtoDAsync_v2", "--only bandwidth")), "copied within the GPU");
+}
+
+TEST_CASE_FIXTURE(WithDriver, "a GPU that computes nothing and reports success fails") {
+  CHECK(problems(check("STAND_IN_IDLE=1")) == "fail matmul.result; fail encoder.bytes");
+}
+
+TEST_CASE_FIXTURE(WithDriver, "a hang or a crash is a finding that names the call") {
+  CHECK_HAS(told(check("STAND_IN_HANG=cuInit", "--timeout 1")), "cuInit did not finish in 1 s");
+  CHECK_HAS(told(check("STAND_IN_CRASH=cuInit")), "cuInit crashed with signal 11");
+  const Report report = check("STAND_IN_CRASH=cuLaunchKernel");
+  CHECK(problems(report) == "fail matmul.result; unknown encoder.bytes");
+  CHECK_HAS(told(report), "cuLaunchKernel crashed");
+}
+
+TEST_CASE_FIXTURE(WithDriver, "a test that cannot run is not a pass") {
+  const Report old_card = check("STAND_IN_CAPABILITY=13");
+  CHECK(old_card.verdict == Verdict::incomplete);
+  CHECK(finding("bandwidth.data", old_card).status == Status::pass);
+  CHECK_HAS(told(old_card), "need compute capability 2.0");
+  CHECK(check("STAND_IN_CUDA=6050", "--kernels native").verdict == Verdict::incomplete);
+  CHECK(check("STAND_IN_FAIL=cuCtxCreate_v2 STAND_IN_ERROR=2").verdict == Verdict::incomplete);
+}
+
+TEST_CASE_FIXTURE(WithDriver, "several GPUs are joined by bus id, tested apart, and can be chosen") {
+  variables["STAND_IN_GPUS"] = "3";
+  const Report report = check("STAND_IN_IDLE=1 STAND_IN_FAULTY_GPU=2", "--only matmul --device 0,GPU-A2A2");
+  for (const Gpu& gpu : report.facts.gpus) CHECK(*gpu.nvml->minor_number == gpu.cuda->index);
+  CHECK(mapped(report.facts.gpus, &Gpu::selected) == std::vector{true, false, true});
+  CHECK(finding("matmul.result", report).gpus == Strings{"0000:e0:00.0"});
+  CHECK(problems(report) == "fail matmul.result");
+  CHECK_HAS(shell("gpucheck --device 3").err, "--device 3: there is no such GPU");
+}
+
+TEST_CASE_FIXTURE(WithDriver, "--level env launches nothing") {
+  CHECK(check("STAND_IN_CRASH=cuCtxCreate_v2", "--level env").verdict == Verdict::pass);
+}
+
+TEST_CASE_FIXTURE(WithDriver, "--from gives the same report without this machine, its profiles or its defaults") {
+  write("lab.yaml", "extends: runtime\ngpu: {count: 2}\nseverity: {env.path: fail}");
+  const Run original = shell("gpucheck --profile lab.yaml --level env --format json --output saved.json");
+  CHECK(original.status == 1);
+  std::filesystem::remove(path("lab.yaml"));
+  variables["STAND_IN_CRASH"] = "cuInit";
+  variables["GPUCHECK_PROFILE"] = "inf5063";
+  CHECK(shell("gpucheck --from saved.json --format json").out == original.out);
+  CHECK(shell("gpucheck --from saved.json --profile runtime").status == 0);
+  CHECK(shell("gpucheck --from saved.json --profile runtime --level quick").status == 3);
+  CHECK(shell("gpucheck --level env --format json").report().profile->name == "inf5063");
+}
+
+TEST_CASE_FIXTURE(WithDriver, "an interrupt ends the children and removes temporary files") {
+  const Run run = shell("STAND_IN_HANG=cuInit gpucheck --output r.json & sleep 1; kill $!; wait $!");
+  CHECK(run.status == 143);
+  CHECK(platform::list_folder(path(".tmp")).empty());
+  CHECK(platform::glob_in(path(), ".gpucheck*").empty());
+  CHECK(shell("grep -ls \"TMPDI[R]=$TMPDIR\" /proc/[0-9]*/environ | while read -r f; do grep -s 'Name:.gpucheck' "
+              "${f%environ}status; done")
+            .out == "");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "bad usage and bad files exit 2 with their cause, and print no report") {
+  write("bad.yaml", "gpu:\n  cout: 1\n");
+  write("cut.json", "{\"schema\": 1,\n\"facts\": {");
+  write("future.json", R"({"schema": 2})");
+  write("other.json", "[1]");
+  write("shape.json", R"({"schema": 1, "facts": {"gpus": [{"selected": "yes"}]}})");
+  write("deep.json", std::string(100000, '['));
+  const std::pair<const char*, const char*> cases[] = {
+      {"--profile bad.yaml", "bad.yaml:2: unknown key 'gpu.cout'"},
+      {"profile validate bad.yaml", "bad.yaml:2: "},
+      {"profile show inf5036", "the nearest is 'inf5063'"},
+      {"--profile gone.yaml", "gone.yaml: No such file"},
+      {"--profile ''", "empty"},
+      {"--level deep", "use env, quick or full"},
+      {"--only 'nothing.*'", "selects no check"},
+      {"--skip '*'", "leave no check"},
+      {"--output report.pdf", "report.pdf: the ending names no format"},
+      {"--output gone/r.json", "gone/r.json: No such file"},
+      {"--timeout 0", "--timeout"},
+      {"--device first", "--device first"},
+      {"--frobnicate", "--frobnicate"},
+      {"chekc", "the nearest is 'check'"},
+      {"--from cut.json", "cut.json: not valid JSON: parse error at line 2"},
+      {"--from future.json", "reads schema 1"},
+      {"--from other.json", "not a gpucheck report"},
+      {"--from shape.json", "/facts/gpus/0/selected should be true or false"},
+      {"--from deep.json", "nested more than"}};
+  for (const auto& [arguments, message] : cases) {
+    const Run run = shell(fmt::format("gpucheck {}", arguments));
+    CHECK_HAS(run.err, message);
+    CHECK(run.status == 2);
+    CHECK(run.out == "");
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "profiles can be listed, shown and validated") {
+  write("home/.config/gpucheck/profiles/mine.yaml", "description: My lab\nextends: inf5063");
+  CHECK_HAS(shell("gpucheck profile list").out, "My lab");
+  CHECK_HAS(shell("gpucheck profile list").out, "uci-hpc");
+  CHECK_HAS(shell("gpucheck profile show mine").out, "compute_capability: 5.0");
+  CHECK(shell("gpucheck profile show mine >shown.yaml && gpucheck profile validate shown.yaml runtime").status == 0);
+}
+
+}  // namespace gpucheck::tests

@@ -1,0 +1,24 @@
+#include "samples/suite.hpp"
+#include "tests/support/gpu.hpp"
+
+namespace gpucheck::tests {
+
+TEST_CASE("the main job's workloads are right from both images") {
+  SKIP_UNLESS(has_gpu(), "needs a GPU");
+  for (const Kernels image : built_images()) {
+    CAPTURE(image);
+    GpuTests results;
+    samples::run_suite({.kernels = image, .bandwidth = true, .matmul = true, .encoder = true},
+                       [&](const GpuTests& latest) { results = latest; });
+    CHECK(*results.kernels == image);
+    REQUIRE(results.bandwidth->size() == 3);
+    for (const Transfer& transfer : *results.bandwidth) {
+      CHECK(transfer.wrong_words == 0);
+      CHECK(transfer.gigabytes_per_second.lowest > 0);
+    }
+    CHECK(results.matmul->wrong_rows == 0);
+    for (const EncodedClip& clip : *results.encoder) CHECK(clip.wrong_frames == 0);
+  }
+}
+
+}  // namespace gpucheck::tests

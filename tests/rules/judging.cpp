@@ -1,0 +1,109 @@
+// What holds for all rules, and how findings become a verdict.
+
+#include "cli/report/formats.hpp"
+#include "core/json.hpp"
+#include "tests/support/doctest.hpp"
+#include "tests/support/machines.hpp"
+
+namespace gpucheck::tests {
+namespace {
+
+Facts two_gpus() {
+  Facts facts = healthy_machine();
+  facts.gpus.push_back(facts.gpus.front());
+  facts.gpus[1].bus_id = "0000:02:00.0";
+  facts.driver.visible_gpus = seen(2);
+  return facts;
+}
+
+}  // namespace
+
+TEST_CASE("ids are unique, belong to a topic, and wait only on earlier checks") {
+  Strings earlier;
+  for (const checks::Check& check : checks::all_checks()) {
+    INFO(check.id);
+    CHECK(matches_glob("[a-z]*.[a-z]*", check.id));
+    CHECK_FALSE(has(earlier, check.id));
+    CHECK(has(mapped(checks::all_topics(), &checks::Topic::name), checks::topic_of(check.id)));
+    CHECK(check.purpose.ends_with('.'));
+    for (const std::string& id : check.after) CHECK_MESSAGE(has(earlier, id), id);
+    earlier.push_back(check.id);
+  }
+  for (const checks::Topic& topic : checks::all_topics())
+    CHECK((topic.headline.empty() || has(earlier, topic.headline)));
+}
+
+TEST_CASE("a healthy machine never warns") {
+  for (const Level level : {Level::env, Level::quick}) {
+    const Report report = judged(healthy_machine(), "", {.level = level});
+    CHECK(problems(report) == "");
+    CHECK(report.verdict == Verdict::pass);
+  }
+}
+
+TEST_CASE("unknown facts never pass") {
+  const Report report = judged(Facts(), "", {.level = Level::full});
+  for (const Finding& one : report.findings) CHECK_MESSAGE(one.status != Status::pass, one.id);
+  CHECK(report.verdict == Verdict::incomplete);
+}
+
+TEST_CASE("a failure holds up the checks that depend on it, and they name it") {
+  Facts facts = healthy_machine();
+  break_cuda(facts, 999);
+  const Report report = judged(facts, "", {});
+  CHECK(problems(report) == "fail driver.init");
+  CHECK(finding("encoder.bytes", report).summary == "Waits on driver.init");
+  CHECK(finding("compile.build", report).status == Status::pass);
+}
+
+TEST_CASE("hiding a failure does not turn the tests behind it green") {
+  Facts facts = healthy_machine();
+  break_cuda(facts, 999);
+  CHECK(judged(facts, "", {.skip = {"driver.*"}}).verdict == Verdict::incomplete);
+  CHECK(judged(facts, "", {.only = {"matmul"}}).verdict == Verdict::incomplete);
+  CHECK(judged(facts, "severity: {driver.init: warn}", {}).verdict == Verdict::incomplete);
+  CHECK(judged(facts, "", {.only = {"toolkit.*"}}).verdict == Verdict::pass);
+}
+
+TEST_CASE("warnings fail only under --strict or a profile's severity") {
+  Facts facts = healthy_machine();
+  facts.environment.path.push_back({"."});
+  CHECK(judged(facts).verdict == Verdict::pass);
+  CHECK(judged(facts, "", {.strict = true}).verdict == Verdict::fail);
+  CHECK(problems(judged(facts, "severity: {env.path: fail}")) == "fail env.path");
+  CHECK(problems(judged(facts, "severity: {env.path: skip}")) == "");
+}
+
+TEST_CASE("GPUs that share an outcome share a finding, with the range of their figures") {
+  Facts facts = two_gpus();
+  facts.gpus[1].tests.matmul->gigaflops.median = 17000;
+  const Finding shared = finding("matmul.result", judged(facts, "", {}));
+  CHECK(shared.gpus == Strings{"0000:01:00.0", "0000:02:00.0"});
+  CHECK_HAS(shared.summary, "17000-18000 GFLOP/s");
+}
+
+TEST_CASE("one GPU's failure holds up only that GPU") {
+  Facts facts = two_gpus();
+  facts.gpus[0].tests = {.free_bytes = Missing{Gap::failed, "cuCtxCreate_v2 returned error 999", 999}};
+  const Report report = judged(facts, "", {});
+  CHECK(problems(report) == "fail gpu.context");
+  const auto products = where(report.findings, [](const Finding& one) { return one.id == "matmul.result"; });
+  CHECK(mapped(products, &Finding::status) == std::vector{Status::skip, Status::pass});
+  CHECK_HAS(cli::render_text(report, {}), "(GPU 0000:01:00.0)");
+}
+
+TEST_CASE("a report survives JSON whole") {
+  const std::string json = write_json(judged(two_gpus(), "extends: inf5063", {.skip = {"env"}}));
+  CHECK(write_json(read_json<Report>(json).value()) == json);
+}
+
+TEST_CASE("the recorded H100 is healthy, and is not the INF5063 lab") {
+  const Report recorded = read_json<Report>(embedded_contents(fixtures(), "h100.json")).value();
+  const Report report = judged(recorded.facts, "", recorded.selection);
+  CHECK(problems(report) == "");
+  CHECK(finding("compile.run", report).status == Status::pass);
+  CHECK(judged(recorded.facts, "extends: inf5063", {}).profile->matches == false);
+  CHECK(judged(recorded.facts, std::string(embedded_contents(fixtures(), "h100.yaml")), {}).profile->matches == true);
+}
+
+}  // namespace gpucheck::tests

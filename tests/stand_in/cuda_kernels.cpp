@@ -1,0 +1,106 @@
+#include <ucontext.h>
+
+#include <vector>
+
+#include "encoder/kernels/dct.cu"
+#include "samples/kernels/matmul.cu"
+#include "tests/stand_in/kernels.hpp"
+#include "tests/stand_in/settings.hpp"
+
+namespace gpucheck::stand_in {
+
+struct Kernel {
+  std::string_view name;
+  void (*run_thread)(const void* arguments);
+  /// The first bytes that it writes, for a fault to spoil.
+  void* (*output)(const void* arguments);
+};
+
+namespace {
+
+template <class Arguments>
+Arguments argument_of(void (*)(Arguments));
+
+template <auto function, auto output>
+constexpr Kernel kernel_entry(std::string_view name) {
+  using Arguments = decltype(argument_of(function));
+  return {name, [](const void* arguments) { function(*static_cast<const Arguments*>(arguments)); },
+          [](const void* arguments) -> void* { return static_cast<const Arguments*>(arguments)->*output; }};
+}
+
+constexpr Kernel kernels[] = {
+    kernel_entry<encoder::dct1d, &encoder::DctArguments::coefficients>("dct1d"),
+    kernel_entry<encoder::dct2d, &encoder::DctArguments::coefficients>("dct2d"),
+    kernel_entry<samples::matmul_single, &samples::MatmulArguments<float>::c>("matmul_single"),
+};
+
+struct Fiber {
+  ucontext_t context{};
+  std::vector<char> stack = std::vector<char>(64 << 10);
+  bool finished = false;
+};
+
+struct {
+  const Kernel* kernel = nullptr;
+  const void* arguments = nullptr;
+  unsigned blocks = 0, block = 0, row = 0, thread = 0;
+  ucontext_t scheduler{};
+  std::vector<Fiber> fibers;
+} running;
+
+void run_fiber() {
+  running.kernel->run_thread(running.arguments);
+  running.fibers[running.thread].finished = true;
+}
+
+[[gnu::noinline]] void start_fiber(Fiber& fiber) {
+  getcontext(&fiber.context);
+  fiber.context.uc_stack = {.ss_sp = fiber.stack.data(), .ss_size = fiber.stack.size()};
+  fiber.context.uc_link = &running.scheduler;
+  makecontext(&fiber.context, run_fiber, 0);
+  fiber.finished = false;
+}
+
+void run_block(unsigned threads) {
+  for (unsigned thread = 0; thread < threads; ++thread) start_fiber(running.fibers[thread]);
+  // Each round takes every thread to its next barrier. The order alternates, so that a missing barrier shows.
+  for (unsigned round = 0, waiting = threads; waiting > 0; ++round) {
+    for (unsigned turn = 0; turn < threads; ++turn) {
+      running.thread = (round + running.block) % 2 == 0 ? turn : threads - 1 - turn;
+      if (running.fibers[running.thread].finished) continue;
+      swapcontext(&running.scheduler, &running.fibers[running.thread].context);
+      waiting -= running.fibers[running.thread].finished ? 1 : 0;
+    }
+  }
+}
+
+}  // namespace
+
+const Kernel* find_kernel(std::string_view name) {
+  for (const Kernel& kernel : kernels) {
+    if (kernel.name == name) return &kernel;
+  }
+  return nullptr;
+}
+
+void launch(const Kernel& kernel, unsigned blocks, unsigned rows, unsigned threads, const void* arguments) {
+  if (is_set_to("STAND_IN_IDLE", "1")) return;
+  running.kernel = &kernel;
+  running.arguments = arguments;
+  running.blocks = blocks;
+  if (running.fibers.size() < threads) running.fibers.resize(threads);
+  for (running.row = 0; running.row < rows; ++running.row) {
+    for (running.block = 0; running.block < blocks; ++running.block) run_block(threads);
+  }
+  if (is_set_to("STAND_IN_FLIP", kernel.name)) *static_cast<unsigned char*>(kernel.output(arguments)) ^= 1;
+}
+
+}  // namespace gpucheck::stand_in
+
+using gpucheck::stand_in::running;
+
+unsigned thread_index() { return running.thread; }
+unsigned block_index() { return running.block; }
+unsigned block_row() { return running.row; }
+unsigned block_count() { return running.blocks; }
+void sync_block() { swapcontext(&running.fibers[running.thread].context, &running.scheduler); }

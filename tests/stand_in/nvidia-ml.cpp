@@ -1,0 +1,40 @@
+// libnvidia-ml.so.1. It lists the GPUs in the opposite order to CUDA, as a real one may.
+
+#include <cstdint>
+#include <cstdio>
+
+#include "tests/stand_in/settings.hpp"
+
+using namespace gpucheck::stand_in;
+
+extern "C" {
+
+int nvmlInit_v2() {
+  std::puts("The toolkit's stub prints on stdout too");
+  return fault(__func__);
+}
+
+int nvmlSystemGetDriverVersion(char* out, unsigned size) { return std::snprintf(out, size, "535.104.05") > 0 ? 0 : 1; }
+
+int nvmlDeviceGetCount_v2(int* out) {
+  *out = setting("STAND_IN_GPUS", 1);
+  return 0;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(int index, intptr_t* out) {
+  *out = current_gpu = setting("STAND_IN_GPUS", 1) - 1 - index;
+  return fault(__func__);
+}
+
+int nvmlDeviceGetPciInfo_v2(intptr_t device, unsigned* out) {
+  constexpr int bus_field = 5;
+  out[bus_field] = static_cast<unsigned>(0xe0 + device);
+  return 0;
+}
+
+int nvmlDeviceGetMinorNumber(intptr_t device, int* out) {
+  *out = static_cast<int>(device);
+  return fault(__func__);
+}
+
+}  // extern "C"

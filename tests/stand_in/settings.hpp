@@ -1,0 +1,39 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <string_view>
+
+/// The stand-in driver is set up through the environment:
+///   STAND_IN_GPUS, STAND_IN_CAPABILITY (as in 86), STAND_IN_CUDA (as in 12020)
+///   STAND_IN_HANG, STAND_IN_CRASH   the call that does so
+///   STAND_IN_FAIL, STAND_IN_ERROR   the call that fails, and its error
+///   STAND_IN_FLIP                   the copy or kernel that gets one bit of its output wrong
+///   STAND_IN_IDLE                   1 if kernels only pretend to run
+///   STAND_IN_FAULTY_GPU             the one GPU that those faults apply to
+namespace gpucheck::stand_in {
+
+inline int current_gpu = 0;
+
+inline int setting(const char* name, int usual) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::atoi(text) : usual;
+}
+
+inline bool is_faulty() { return setting("STAND_IN_FAULTY_GPU", current_gpu) == current_gpu; }
+
+inline bool is_set_to(const char* name, std::string_view call) {
+  const char* text = std::getenv(name);
+  return text != nullptr && text == call && is_faulty();
+}
+
+/// Hangs or crashes if this call is set to, and otherwise returns its error, or 0.
+inline int fault(std::string_view call) {
+  while (is_set_to("STAND_IN_HANG", call)) pause();
+  if (is_set_to("STAND_IN_CRASH", call)) std::raise(SIGSEGV);
+  return is_set_to("STAND_IN_FAIL", call) ? setting("STAND_IN_ERROR", 999) : 0;
+}
+
+}  // namespace gpucheck::stand_in

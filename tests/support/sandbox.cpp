@@ -1,0 +1,69 @@
+#include "tests/support/sandbox.hpp"
+
+#include "core/json.hpp"
+#include "core/paths.hpp"
+#include "platform/files.hpp"
+
+namespace gpucheck::tests {
+
+std::string build_folder() { return folder_of(platform::final_target("/proc/self/exe")); }
+
+Report Run::report() const {
+  const auto parsed = read_json<Report>(out);
+  if (!parsed) throw std::runtime_error(fmt::format("no report ({}): {}{}", parsed.error(), out, err));
+  return *parsed;
+}
+
+Sandbox::Sandbox() : folder_(platform::final_target(std::filesystem::temp_directory_path())) {
+  // Only the tools that tests use are on PATH, so that the machine's own nvcc is not.
+  const platform::System host{.variables = platform::current_variables()};
+  for (const char* tool :
+       {"cat", "head", "sleep", "ls", "grep", "mkfifo", "ffmpeg", "setsid", "yes", "env", "sed", "chmod"}) {
+    if (const auto found = host.which(tool)) link(fmt::format(".tools/{}", tool), *found);
+  }
+  link(".tools/gpucheck", build_folder() + "/gpucheck");
+  std::filesystem::create_directory(path(".tmp"));
+  variables = {{"PATH", path(".tools")}, {"HOME", path("home")}, {"TMPDIR", path(".tmp")}};
+}
+
+std::string Sandbox::path(const std::string& name) const { return tidy_path(folder_.path() + "/" + name); }
+
+std::string Sandbox::write(const std::string& name, std::string_view contents) {
+  std::filesystem::create_directories(folder_of(path(name)));
+  platform::write_file(path(name), contents);
+  return path(name);
+}
+
+std::string Sandbox::script(const std::string& name, const std::string& body) {
+  std::filesystem::permissions(write(name, "#!/bin/sh\n" + body + "\n"), std::filesystem::perms::owner_all);
+  return path(name);
+}
+
+std::string Sandbox::link(const std::string& name, const std::string& target) {
+  std::filesystem::create_directories(folder_of(path(name)));
+  std::filesystem::remove(path(name));
+  std::filesystem::create_symlink(target, path(name));
+  return path(name);
+}
+
+std::string Sandbox::library(const std::string& name, const std::string& soname, const std::string& source) {
+  const platform::System host{.variables = platform::current_variables()};
+  const auto ending =
+      host.run({host.which(host.variable("CXX").value_or("c++")).value(), "-shared", "-fPIC", "-nostdlib", "-x", "c",
+                write(".tmp/library.c", source), "-Wl,-soname," + soname, "-o", write(name)});
+  if (!ending.succeeded()) throw std::runtime_error(ending.output);
+  return path(name);
+}
+
+std::string Sandbox::read(const std::string& name) const { return platform::read_input(path(name), 1 << 28).value(); }
+
+Run Sandbox::shell(const std::string& command) {
+  const std::string line = fmt::format("cd {} && {{ {}\n}} >.out 2>.err", shell_word(path()), command);
+  const auto ending = platform::run(
+      {.arguments = {"/bin/bash", "--norc", "-c", line}, .variables = variables, .patience = platform::Seconds(200)});
+  return {ending.kind == platform::Ending::Kind::exited ? ending.code : 128 + ending.code, read(".out"), read(".err")};
+}
+
+void Sandbox::use_stand_in_driver() { variables["LD_LIBRARY_PATH"] = build_folder() + "/stand-in"; }
+
+}  // namespace gpucheck::tests

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/report.hpp"
+#include "platform/output_file.hpp"
+#include "platform/system.hpp"
+
+namespace gpucheck::tests {
+
+/// The folder of the test program, which also holds gpucheck and the stand-in driver.
+std::string build_folder();
+
+struct Run {
+  /// The exit status, or 128 and the signal.
+  int status = 0;
+  std::string out;
+  std::string err;
+
+  [[nodiscard]] Report report() const;
+};
+
+/// A temporary folder with an environment of its own, in which to lay out files and run commands.
+class Sandbox {
+ public:
+  Sandbox();
+
+  [[nodiscard]] std::string path(const std::string& name = "") const;
+  /// These make the folders on the way, and return the file's whole path.
+  std::string write(const std::string& name, std::string_view contents = "");
+  std::string script(const std::string& name, const std::string& body);
+  std::string link(const std::string& name, const std::string& target);
+  /// Builds a shared library from C source.
+  std::string library(const std::string& name, const std::string& soname, const std::string& source = "");
+  [[nodiscard]] std::string read(const std::string& name) const;
+
+  /// The folder as the root of a machine, for probes.
+  [[nodiscard]] platform::System system() const { return {path(), variables, platform::Seconds(20)}; }
+  /// Runs a shell command in the folder. `gpucheck` in it is the program under test.
+  Run shell(const std::string& command);
+
+  /// Makes the stand-in the driver that loads. tests/stand_in/settings.hpp lists what else `variables` can set.
+  void use_stand_in_driver();
+
+  platform::Variables variables;
+
+ private:
+  platform::TemporaryFolder folder_;
+};
+
+}  // namespace gpucheck::tests

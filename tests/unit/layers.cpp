@@ -1,0 +1,54 @@
+#include <filesystem>
+#include <map>
+
+#include "core/lists.hpp"
+#include "platform/files.hpp"
+#include "tests/support/doctest.hpp"
+
+namespace gpucheck::tests {
+namespace {
+
+/// Each source file below a folder, with what it includes.
+std::vector<std::pair<std::string, std::string>> includes_in(const std::string& folder) {
+  std::vector<std::pair<std::string, std::string>> includes;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(GPUCHECK_SOURCE_DIR "/" + folder)) {
+    for (const std::string& line : split(platform::read_start(entry.path()).value_or(""), '\n')) {
+      if (line.starts_with("#include ")) includes.emplace_back(entry.path(), words(line).at(1));
+    }
+  }
+  REQUIRE_FALSE(includes.empty());
+  return includes;
+}
+
+}  // namespace
+
+TEST_CASE("each layer includes only those below it") {
+  const std::map<std::string, Strings> may_use{
+      {"core", {}},
+      {"platform", {"core"}},
+      {"profiles", {"core"}},
+      {"encoder", {"core", "platform"}},
+      {"samples", {"core", "platform", "profiles", "encoder"}},
+      {"checks", {"core", "platform", "profiles", "encoder", "samples"}},
+      {"cli", {"core", "platform", "profiles", "encoder", "samples", "checks"}}};
+  for (const auto& [layer, lower] : may_use) {
+    for (const auto& include : includes_in(layer)) {
+      const std::string used = include.second.substr(1, include.second.find('/') - 1);
+      const bool allowed = include.second.starts_with('<') || used == layer || has(lower, used);
+      CHECK_MESSAGE(allowed, include.first, " includes ", include.second);
+    }
+  }
+}
+
+TEST_CASE("core and the rules can do no I/O") {
+  for (const char* folder : {"core", "checks/rules"}) {
+    for (const auto& include : includes_in(folder)) {
+      for (const char* banned :
+           {"platform/", "probes/", "samples/", "<fstream>", "<iostream>", "<unistd.h>", "<cstdio>"}) {
+        CHECK_MESSAGE(!contains(include.second, banned), include.first, " includes ", include.second);
+      }
+    }
+  }
+}
+
+}  // namespace gpucheck::tests

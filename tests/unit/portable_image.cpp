@@ -1,0 +1,25 @@
+#include "encoder/backend.hpp"
+#include "samples/workload.hpp"
+#include "tests/support/doctest.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace gpucheck::tests {
+
+TEST_CASE("the portable kernels use nothing past PTX 3.0 for sm_20") {
+  const platform::System host{.variables = platform::current_variables()};
+  const auto ptxas = host.which("ptxas");
+  SKIP_UNLESS(ptxas && !embedded_contents(samples::kernel_images(), "matmul.ptx").empty(),
+              "needs ptxas and the portable image");
+  Sandbox box;
+  for (const auto images : {encoder::kernel_images(), samples::kernel_images()}) {
+    for (const EmbeddedFile& image : images) {
+      if (!image.name.ends_with(".ptx")) continue;
+      CHECK_HAS(image.contents, "\n.version 3.0\n.target sm_20");
+      const auto ending =
+          host.run({*ptxas, "-arch=sm_75", box.write("image.ptx", image.contents), "-o", box.path("image.cubin")});
+      CHECK_MESSAGE(ending.succeeded(), image.name, ": ", ending.output);
+    }
+  }
+}
+
+}  // namespace gpucheck::tests

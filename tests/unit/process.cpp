@@ -1,0 +1,87 @@
+#include "platform/process.hpp"
+
+#include <filesystem>
+#include <thread>
+
+#include "platform/files.hpp"
+#include "tests/support/doctest.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace gpucheck::tests {
+namespace {
+
+using Kind = platform::Ending::Kind;
+
+platform::Command shell_command(const std::string& script, double patience = 20) {
+  return {.arguments = {"/bin/sh", "-c", script},
+          .variables = platform::current_variables(),
+          .patience = platform::Seconds(patience)};
+}
+
+bool ends_soon(const std::string& process_id) {
+  for (int tries = 0; tries < 500; ++tries) {
+    const std::string status = platform::read_start(fmt::format("/proc/{}/stat", trim(process_id))).value_or(") Z");
+    if (contains(status, ") Z")) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return false;
+}
+
+}  // namespace
+
+TEST_CASE("a child's status and both of its outputs come back") {
+  const auto ending = platform::run(shell_command("echo out; echo err >&2; exit 7"));
+  CHECK(ending.kind == Kind::exited);
+  CHECK(ending.code == 7);
+  CHECK(ending.output == "out\nerr\n");
+}
+
+TEST_CASE("a crash names its signal") {
+  CHECK_HAS(platform::run(shell_command("kill -SEGV $$")).as_missing("cuInit").detail, "cuInit crashed with signal 11");
+}
+
+TEST_CASE("a program that is not there is absent") {
+  CHECK(platform::run({.arguments = {"/no/such/program"}}).as_missing("it").gap == Gap::absent);
+}
+
+TEST_CASE("a silent child is ended with its whole group") {
+  const auto ending = platform::run(shell_command("sleep 100 & echo $!; wait", 0.5));
+  CHECK(ending.kind == Kind::silent);
+  CHECK(ends_soon(ending.output));
+}
+
+TEST_CASE("a grandchild that holds the pipe neither delays the result nor lives on") {
+  const auto ending = platform::run(shell_command("sleep 100 & echo $!"));
+  CHECK(ending.succeeded());
+  CHECK(ends_soon(ending.output));
+}
+
+TEST_CASE("printing does not extend the deadline, and a flood is cut off") {
+  CHECK(platform::run(shell_command("while :; do echo .; sleep 0.05; done", 0.3)).kind == Kind::silent);
+  CHECK(platform::run(shell_command("yes")).kind == Kind::flooded);
+}
+
+TEST_CASE("messages come apart from the output, and can suspend the deadline") {
+  platform::Command command = shell_command("echo noise; echo wait >&3; sleep 1.5; echo done >&3", 1);
+  Strings messages;
+  command.on_message = [&](std::string_view message) {
+    messages.emplace_back(message);
+    return platform::Deadline::suspended;
+  };
+  CHECK(platform::run(command).succeeded());
+  CHECK(messages == Strings{"wait", "done"});
+}
+
+TEST_CASE("an output file appears whole or not at all, through a link and with its mode") {
+  Sandbox box;
+  std::filesystem::permissions(box.write("out/real", "old"), std::filesystem::perms(0640));
+  const std::string link = box.link("out/link", "real");
+  { platform::write_fully(platform::OutputFile(link).descriptor(), "abandoned"); }
+  CHECK(box.read("out/real") == "old");
+  platform::write_file(link, "new");
+  CHECK(box.read("out/real") == "new");
+  CHECK((platform::file_status(link)->st_mode & 0777) == 0640);
+  CHECK(platform::list_folder(box.path("out")) == Strings{"link", "real"});
+}
+
+}  // namespace gpucheck::tests
