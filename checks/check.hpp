@@ -79,7 +79,7 @@ struct Check {
   About about = About::machine;
   /// What holds when it passes, for `explain` and the reference page.
   std::string purpose;
-  /// Earlier checks. If one of them fails, or waits on one that did, this one is skipped.
+  /// Earlier checks. If one of them fails or is unknown, or waits on one that is, this one is not judged.
   Strings after;
   Level level = Level::env;
   /// Fails along with those checks, where others are skipped.
@@ -100,6 +100,9 @@ const std::vector<Check>& all_checks();
 const std::vector<Topic>& all_topics();
 /// A check `profile.KEY` for each key that the profile states.
 std::vector<Check> requirement_checks(const Profile& profile);
+
+/// How the summary of a check starts when an earlier one held it up.
+inline constexpr std::string_view waits_on = "Waits on ";
 
 inline std::string topic_of(const std::string& id) { return id.substr(0, id.find('.')); }
 

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "checks/judge.hpp"
+#include "checks/probes/compilers.hpp"
 #include "checks/probes/driver.hpp"
 #include "checks/probes/probes.hpp"
 #include "checks/probes/program.hpp"
@@ -74,7 +75,11 @@ void test_gpus(const System& system, const Plan& plan, const Observed<std::strin
   }
   progress("compiling with nvcc");
   facts.build = building.get();
-  if (!plan.run_program || !facts.build || facts.build->run.exit_code != 0) return;
+  const bool built = facts.build && facts.build->run.exit_code == 0;
+  // The fix for a failed build is often another compiler.
+  if (facts.build && !built && facts.toolkit.other_compilers.empty())
+    facts.toolkit.other_compilers = installed_compilers(system);
+  if (!plan.run_program || !built) return;
   progress("running what nvcc built");
   std::vector<std::future<void>> runs;
   for (Gpu& gpu : facts.gpus) {
@@ -91,6 +96,7 @@ Plan make_plan(const Selection& selection, const profiles::Profile& profile) {
     return std::ranges::any_of(active, [&](const std::string& id) { return matches_glob(glob, id); });
   };
   Plan plan;
+  plan.opencl = wants("profile.opencl.*");
   plan.build = wants("compile.*");
   plan.run_program = wants("compile.run");
   plan.bandwidth = wants("bandwidth.*") || wants("profile.performance.*_to_*");
@@ -124,6 +130,8 @@ Result<Facts> collect(const System& system, const Plan& plan, const Progress& pr
   auto cuda = alongside([&] { return ask_cuda(system); });
   auto nvml = alongside([&] { return ask_nvml(system); });
 
+  auto opencl = alongside([&] { return plan.opencl ? ask_opencl(system) : OpenClAnswers(); });
+
   Facts facts;
   std::optional<platform::TemporaryFolder> folder;
   const Observed<std::string> scratch = make_scratch(system, folder);
@@ -139,7 +147,8 @@ Result<Facts> collect(const System& system, const Plan& plan, const Progress& pr
   facts.driver = describe_driver(system, loader, cuda_answers, nvml_answers);
   facts.gpus = join_gpus(cuda_answers, nvml_answers);
   facts.pci = probe_pci(system);
-  facts.kernel = probe_kernel(system);
+  facts.kernel = probe_kernel(system, facts.host.kernel.value_or(""), facts.driver.visible_gpus.value_or(0) > 0);
+  facts.opencl = opencl.get().platforms;
 
   if (const auto selected = select_gpus(facts, plan.devices); !selected) return tl::unexpected(selected.error());
   test_gpus(system, plan, scratch, progress, facts);

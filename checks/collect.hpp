@@ -11,6 +11,7 @@ struct Plan {
   /// CUDA indices or UUIDs. None means every visible GPU.
   Strings devices;
   Kernels kernels = Kernels::automatic;
+  bool opencl = false;
   bool build = false;
   bool run_program = false;
   bool context = false;

@@ -23,6 +23,23 @@ std::optional<Status> severity_of(const Check& check, const Profile& profile) {
   return found == profile.severities.end() ? std::nullopt : std::optional(found->second);
 }
 
+/// A requirement that something works is only as good as the checks behind it, so --only takes those along.
+Selection with_evidence(Selection selection, const std::vector<Check>& checks) {
+  if (selection.only.empty()) return selection;
+  Strings needed;
+  for (auto check = checks.rbegin(); check != checks.rend(); ++check) {
+    if (has(needed, check->id) || (check->inherits_failure && any_selects(selection.only, check->id)))
+      append(needed, check->after);
+  }
+  append(selection.only, needed);
+  return selection;
+}
+
+/// Whether it is `unknown`, and not just skipped, when it cannot be judged.
+bool must_verify(const Check& check) {
+  return check.level > Level::env || check.id == "gpu.query" || topic_of(check.id) == "profile";
+}
+
 std::optional<std::string> reason_left_out(const Check& check, const Selection& selection, const Profile& profile) {
   if (!selection.only.empty() && !any_selects(selection.only, check.id)) return "Left out by --only";
   if (any_selects(selection.skip, check.id)) return "Left out by --skip";
@@ -60,11 +77,12 @@ Finding merge(const Check& check, const std::vector<std::pair<std::string, Outco
 
 class Judge {
  public:
-  Judge(const Report& report, const Profile& profile)
-      : facts_(report.facts), selection_(report.selection), profile_(profile) {}
+  Judge(const Facts& facts, Selection selection, const Profile& profile)
+      : facts_(facts), selection_(std::move(selection)), profile_(profile) {}
 
   std::vector<Finding> findings_of(const Check& check) {
     if (const auto reason = reason_left_out(check, selection_, profile_)) {
+      if (!selection_.only.empty() && !any_selects(selection_.only, check.id)) unjudged_.push_back(check.id);
       // A check that is left out still passes on what it would have waited for.
       for (const std::string& id : check.after) append(blocks_[check.id], blocks_[id]);
       return {{.id = check.id, .status = Status::skip, .summary = *reason, .expected = check.expected}};
@@ -89,28 +107,31 @@ class Judge {
     return findings;
   }
 
-  [[nodiscard]] bool waited(const std::string& id) const { return has(waiting_, id); }
+  /// Whether it waited on a failure, or --only passed it over. Naming it in --skip is a choice to do without it.
+  [[nodiscard]] bool is_unjudged(const std::string& id) const { return has(unjudged_, id); }
 
  private:
-  /// A failure that holds up later checks: on one GPU, or with no bus id, on all.
+  /// A failed or unverified check that holds up later ones: on one GPU, or with no bus id, on all.
   struct Block {
     std::string cause;
     std::string bus_id;
+    Status status;
   };
 
   std::optional<Block> block_on(const Check& check, const Gpu& gpu) {
+    std::optional<Block> found;
     for (const std::string& id : check.after) {
       for (const Block& block : blocks_[id]) {
-        if (block.bus_id.empty() || gpu.bus_id.empty() || block.bus_id == gpu.bus_id) return block;
+        const bool applies = block.bus_id.empty() || gpu.bus_id.empty() || block.bus_id == gpu.bus_id;
+        if (applies && (!found || (found->status != Status::fail && block.status == Status::fail))) found = block;
       }
     }
-    return std::nullopt;
+    return found;
   }
 
   Outcome apply_rule(const Check& check, const Gpu& gpu) const {
     if (!check.rule.per_gpu() || gpu.cuda) return check.rule(facts_, profile_, gpu);
-    const bool must_verify = check.level > Level::env || topic_of(check.id) == "profile";
-    return must_verify ? unknown("There is no usable GPU to verify this on") : skip("There is no usable GPU");
+    return must_verify(check) ? unknown("There is no usable GPU to verify this on") : skip("There is no usable GPU");
   }
 
   Outcome outcome_of(const Check& check, const Gpu& gpu) {
@@ -118,27 +139,28 @@ class Judge {
     Outcome outcome;
     if (!block) {
       outcome = apply_rule(check, gpu);
-    } else if (check.inherits_failure) {
+    } else if (check.inherits_failure && block->status == Status::fail) {
       outcome = fail(fmt::format("The profile is not met while {} fails", block->cause), "",
                      fmt::format("mend {}.", block->cause));
       outcome.found = block->cause + " failed";
     } else {
-      blocks_[check.id].push_back({block->cause, gpu.bus_id});
-      waiting_.push_back(check.id);
-      return skip(fmt::format("Waits on {}", block->cause));
+      blocks_[check.id].push_back({block->cause, gpu.bus_id, block->status});
+      unjudged_.push_back(check.id);
+      return {block->status == Status::unknown && must_verify(check) ? Status::unknown : Status::skip,
+              std::string(waits_on) + block->cause};
     }
-    if (outcome.status == Status::warn || outcome.status == Status::fail) {
+    if (outcome.status == Status::warn || outcome.status == Status::fail)
       outcome.status = severity_of(check, profile_).value_or(outcome.status);
-    }
-    if (outcome.status == Status::fail) blocks_[check.id].push_back({check.id, gpu.bus_id});
+    if (outcome.status == Status::fail || outcome.status == Status::unknown)
+      blocks_[check.id].push_back({check.id, gpu.bus_id, outcome.status});
     return outcome;
   }
 
   const Facts& facts_;
-  const Selection& selection_;
+  Selection selection_;
   const Profile& profile_;
   std::map<std::string, std::vector<Block>> blocks_;
-  Strings waiting_;
+  Strings unjudged_;
 };
 
 bool any_is(const std::vector<Finding>& findings, Status status) {
@@ -147,10 +169,10 @@ bool any_is(const std::vector<Finding>& findings, Status status) {
 
 std::optional<bool> requirements_met(const std::vector<Finding>& requirements, const Judge& judge) {
   if (any_is(requirements, Status::fail)) return false;
-  const auto waited = [&](const Finding& finding) { return judge.waited(finding.id); };
+  const auto unjudged = [&](const Finding& finding) { return judge.is_unjudged(finding.id); };
   const auto skipped = [](const Finding& finding) { return finding.status == Status::skip; };
   const bool none_judged = !requirements.empty() && std::ranges::all_of(requirements, skipped);
-  if (any_is(requirements, Status::unknown) || std::ranges::any_of(requirements, waited) || none_judged)
+  if (any_is(requirements, Status::unknown) || std::ranges::any_of(requirements, unjudged) || none_judged)
     return std::nullopt;
   return true;
 }
@@ -158,8 +180,10 @@ std::optional<bool> requirements_met(const std::vector<Finding>& requirements, c
 }  // namespace
 
 Strings active_check_ids(const Selection& selection, const Profile& profile) {
-  const auto is_active = [&](const Check& check) { return !reason_left_out(check, selection, profile); };
-  return mapped(where(checks_for(profile), is_active), &Check::id);
+  const std::vector<Check> checks = checks_for(profile);
+  const Selection widened = with_evidence(selection, checks);
+  return mapped(where(checks, [&](const Check& check) { return !reason_left_out(check, widened, profile); }),
+                &Check::id);
 }
 
 Result<void> validate_selection(const Selection& selection, const Profile& profile) {
@@ -177,9 +201,10 @@ Result<void> validate_selection(const Selection& selection, const Profile& profi
 
 void judge(Report& report, const std::optional<Profile>& profile) {
   const Profile wanted = profile.value_or(Profile());
-  Judge judge(report, wanted);
+  const std::vector<Check> checks = checks_for(wanted);
+  Judge judge(report.facts, with_evidence(report.selection, checks), wanted);
   report.findings.clear();
-  for (const Check& check : checks_for(wanted)) append(report.findings, judge.findings_of(check));
+  for (const Check& check : checks) append(report.findings, judge.findings_of(check));
 
   report.verdict = any_is(report.findings, Status::unknown) ? Verdict::incomplete : Verdict::pass;
   if (any_is(report.findings, Status::fail) || (report.selection.strict && any_is(report.findings, Status::warn))) {

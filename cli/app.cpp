@@ -19,6 +19,7 @@ namespace {
 [[noreturn]] void run_as_worker(const std::string& name, const std::string& request) {
   const std::map<std::string, void (*)(std::string_view)> workers{{"cuda", checks::cuda_worker},
                                                                   {"nvml", checks::nvml_worker},
+                                                                  {"opencl", checks::opencl_worker},
                                                                   {"tests", checks::tests_worker},
                                                                   {"encode", encode_worker}};
   platform::become_worker();
@@ -39,6 +40,10 @@ void prepare_process() {
 
 /// `check` is the command when none is named.
 void name_the_command(const CLI::App& program, Strings& arguments) {
+  if (!arguments.empty() && arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
   const std::string first = arguments.empty() ? "-" : arguments.front();
   if (has(Strings{"-h", "--help", "--version"}, first)) return;
   const Strings commands =
@@ -56,7 +61,7 @@ Exit run_command(Strings arguments) {
   program.footer("With no command, gpucheck runs 'check'. See 'gpucheck check --help' for its options.");
   program.require_subcommand(1);
   Exit exit = Exit::pass;
-  for (const auto add_command : {add_check_command, add_encode_command, add_profile_command})
+  for (const auto add_command : {add_check_command, add_encode_command, add_profile_command, add_explain_command})
     add_command(program, exit);
   name_the_command(program, arguments);
   std::ranges::reverse(arguments);

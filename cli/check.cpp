@@ -74,7 +74,9 @@ Exit run_check(const CheckOptions& options) {
   Report report = options.from.empty() ? Report() : read_report(options.from);
   const std::optional<profiles::Profile> profile = choose_profile(options, report);
   apply_selection(options, report.selection);
-  or_usage_error(checks::validate_selection(report.selection, profile.value_or(profiles::Profile())));
+  // A saved report's filters were for its own profile, so only those typed now can be mistakes.
+  or_usage_error(checks::validate_selection({report.selection.level, options.only, options.skip},
+                                            profile.value_or(profiles::Profile())));
   for (const std::string& device : options.devices) {
     if (parse_integer<unsigned>(device) || matches_glob("GPU-?*", device) || matches_glob("MIG-?*", device)) continue;
     throw UsageError(
@@ -84,6 +86,8 @@ Exit run_check(const CheckOptions& options) {
   std::list<platform::OutputFile> files;
   for (const std::string& path : options.outputs) {
     or_usage_error(format_of_file(path));
+    if (platform::same_file(path, options.profile))
+      throw UsageError(path + ": the output is the profile, which it would destroy");
     with_file(path, [&] { files.emplace_back(path); });
   }
 
@@ -112,7 +116,7 @@ void add_check_command(CLI::App& program, Exit& exit) {
   CLI::App& command = *program.add_subcommand("check", "Inspect the machine, test its GPUs and give a verdict");
   const auto not_empty = [](const std::string& value) { return value.empty() ? "the value is empty" : ""; };
   const auto add_list = [&](const char* flag, Strings& values, const char* value_name, const char* help) {
-    return command.add_option(flag, values, help)->type_name(value_name)->allow_extra_args(false);
+    return command.add_option(flag, values, help)->option_text(value_name)->allow_extra_args(false);
   };
   command.add_option("--profile", options->profile, "Compare the machine with this profile")
       ->type_name("NAME|FILE")

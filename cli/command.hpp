@@ -11,6 +11,7 @@ namespace gpucheck::cli {
 /// Each adds its command to the program, with a callback that runs it and sets `exit`.
 void add_check_command(CLI::App& program, Exit& exit);
 void add_encode_command(CLI::App& program, Exit& exit);
+void add_explain_command(CLI::App& program, Exit& exit);
 void add_profile_command(CLI::App& program, Exit& exit);
 
 /// An option that takes the name of one of an enumeration's values.

@@ -20,33 +20,12 @@ struct EncodeOptions {
   std::string output;
 };
 
-/// Raw video has no header, so a file that starts with one would encode as noise.
-void refuse_other_formats(const std::string& path) {
-  constexpr std::pair<const char*, const char*> signatures[] = {{"YUV4MPEG2 *", "Y4M"},
-                                                                {"RIFF*", "AVI"},
-                                                                {"ftyp*", "MP4"},
-                                                                {"\x1a\x45\xdf\xa3*", "Matroska"},
-                                                                {"\xff\xd8\xff[\xdb\xe0\xe1\xfe]*", "JPEG"},
-                                                                {"\x89PNG\r\n*", "PNG"}};
-  const std::string start = platform::read_start(path, 16).value_or("");
-  for (const auto& [pattern, format] : signatures) {
-    const size_t offset = std::string_view(format) == "MP4" ? 4 : 0;
-    if (start.size() <= offset || !matches_glob(pattern, start.substr(offset))) continue;
-    throw UsageError(
-        fmt::format("{0}: this is {1}, not raw YUV 4:2:0; convert it with: ffmpeg -i {2} -pix_fmt yuv420p clip.yuv",
-                    path, format, shell_word(path)));
-  }
-}
-
 platform::Descriptor open_input(const EncodeOptions& options) {
   if (platform::is_folder(options.input)) throw UsageError(options.input + ": this is a folder, not a video");
   if (platform::same_file(options.input, options.output))
     throw UsageError(options.output + ": the output is the input, which it would destroy");
   platform::Descriptor input(open(options.input.c_str(), O_RDONLY | O_CLOEXEC));
   if (!input) throw UsageError(fmt::format("{}: {}", options.input, platform::error_text(errno)));
-  // Looking into a pipe would use up what was looked at.
-  if (const auto status = platform::file_status(options.input); status && S_ISREG(status->st_mode))
-    refuse_other_formats(options.input);
   return input;
 }
 
@@ -125,7 +104,12 @@ void add_encode_command(CLI::App& program, Exit& exit) {
   add_choice<Kernels>(command, "--kernels", request.kernels, "Which kernel image to load (default auto)");
   add_timeout(command, options->system);
   command.add_option("INPUT", options->input, "Planar 8-bit YUV 4:2:0 with no header")->type_name("FILE")->required();
-  command.callback([options, &exit] { exit = run_encode(*options); });
+  command.callback([options, &exit] {
+    if (options->input.empty() || options->output.empty()) throw UsageError("a file's name is empty");
+    if (options->input == "-") options->input = "/dev/stdin";
+    if (options->output == "-") options->output = "/dev/stdout";
+    exit = run_encode(*options);
+  });
 }
 
 }  // namespace gpucheck::cli

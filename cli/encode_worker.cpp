@@ -23,6 +23,26 @@ auto without_deadline(std::optional<std::string>& failure, Transfer transfer) {
   }
 }
 
+/// Raw video has no header, so a file that starts with one would encode as noise.
+std::optional<std::string> foreign_format(std::span<const uint8_t> first_frame) {
+  struct Signature {
+    size_t offset;
+    std::string_view bytes;
+    const char* format;
+  };
+  constexpr Signature signatures[] = {{0, "YUV4MPEG2 ", "Y4M"},   {8, "AVI LIST", "AVI"},
+                                      {4, "ftypisom", "MP4"},     {4, "ftypmp4", "MP4"},
+                                      {4, "ftypqt", "QuickTime"}, {0, "\x1a\x45\xdf\xa3", "Matroska"},
+                                      {5, "\x10JFIF", "JPEG"},    {0, "\x89PNG\r\n", "PNG"}};
+  const std::string_view start(reinterpret_cast<const char*>(first_frame.data()), first_frame.size());
+  for (const Signature& signature : signatures) {
+    if (!start.substr(std::min(signature.offset, start.size())).starts_with(signature.bytes)) continue;
+    return fmt::format("this is {}, not raw YUV 4:2:0; convert it with: ffmpeg -i FILE -pix_fmt yuv420p clip.yuv",
+                       signature.format);
+  }
+  return std::nullopt;
+}
+
 void encode_clip(const EncodeRequest& request, EncodeProgress& progress) {
   encoder::Encoder encoder({.width = request.width,
                             .height = request.height,
@@ -38,8 +58,9 @@ void encode_clip(const EncodeRequest& request, EncodeProgress& progress) {
     if (frames_read++ == request.most_frames) return false;
     const size_t bytes = without_deadline(
         progress.read_error, [&] { return platform::read_fully(input_descriptor, std::as_writable_bytes(frame)); });
+    if (frames_read == 1) progress.read_error = foreign_format(frame.first(bytes));
     progress.leftover_bytes = bytes % frame.size();
-    return bytes == frame.size();
+    return bytes == frame.size() && !progress.read_error;
   };
   auto last_report = std::chrono::steady_clock::now();
   const auto write_frame = [&](std::span<const uint8_t> jpeg) {
@@ -52,6 +73,7 @@ void encode_clip(const EncodeRequest& request, EncodeProgress& progress) {
   };
   encoder.encode(read_frame, write_frame);
   progress.finished = true;
+  platform::send_answers(progress);  // before the driver is torn down, which can still hang or crash
 }
 
 }  // namespace

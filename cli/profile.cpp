@@ -39,7 +39,8 @@ Exit validate_profiles(const Strings& references) {
 }  // namespace
 
 void add_profile_command(CLI::App& program, Exit& exit) {
-  CLI::App& command = *program.add_subcommand("profile", "List, show and validate profiles")->require_subcommand(1);
+  CLI::App& command = *program.add_subcommand("profile", "List, show and validate profiles");
+
   command.add_subcommand("list", "List the profiles that can be named")->callback(list_all_profiles);
 
   const auto references = std::make_shared<Strings>();
@@ -53,6 +54,11 @@ void add_profile_command(CLI::App& program, Exit& exit) {
   CLI::App& validate = *command.add_subcommand("validate", "Check profiles for mistakes");
   validate.add_option("PROFILE", *references, "Names or files")->required();
   validate.callback([references, &exit] { exit = validate_profiles(*references); });
+
+  command.allow_extras()->require_subcommand(0, 1)->callback([&command] {
+    if (command.get_subcommands().empty() || !command.remaining().empty())
+      throw UsageError("profile takes one of: list, show PROFILE, validate PROFILE...");
+  });
 }
 
 }  // namespace gpucheck::cli

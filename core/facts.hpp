@@ -3,6 +3,7 @@
 #include "core/facts/driver.hpp"
 #include "core/facts/gpu.hpp"
 #include "core/facts/host.hpp"
+#include "core/facts/kernel.hpp"
 #include "core/facts/toolkit.hpp"
 
 namespace gpucheck::inline core {
@@ -19,6 +20,8 @@ struct Facts {
   Toolkit toolkit;
   /// By the name that follows `-l`.
   std::map<std::string, DevelopmentLibrary> libraries;
+  /// Collected only for a profile that asks.
+  Observed<std::vector<OpenClPlatform>> opencl;
   /// The test program, built by the user's nvcc.
   Observed<Build> build;
 };

@@ -19,16 +19,23 @@ GPUCHECK_RECORD(LibraryFile, path, real, route, state, version);
 GPUCHECK_RECORD(LibrarySearch, soname, files);
 GPUCHECK_RECORD(DevelopmentLibrary, link, header, runtime);
 GPUCHECK_RECORD(Installation, root, nvcc, version, library_folder);
-GPUCHECK_RECORD(Compiler, path, family, version);
+GPUCHECK_RECORD(Compiler, path, family, version, glibc);
 GPUCHECK_RECORD(ToolkitVariable, name, value, exists, toolkit);
 GPUCHECK_RECORD(DanglingLink, path, target);
 GPUCHECK_RECORD(Toolkit, nvcc, version, root, include_folder, library_folder, architectures, host_compiler,
-                newest_host_compiler, other_compilers, header, runtime, installations, variables, dangling_links);
+                newest_host_compiler, unmarked_math, other_compilers, header, runtime, installations, variables,
+                dangling_links);
 GPUCHECK_RECORD(ToolRun, command, exit_code, output, seconds);
 GPUCHECK_RECORD(Build, targets, run);
 GPUCHECK_RECORD(PciDevice, bus_id, device_id, device_class, driver, numa_node, slot_width);
 GPUCHECK_RECORD(KernelModule, version, open);
-GPUCHECK_RECORD(Kernel, loaded);
+GPUCHECK_RECORD(ModuleFile, path, older_than_boot, module, built_for, is_signed);
+GPUCHECK_RECORD(ModuleBlock, module, file, line);
+GPUCHECK_RECORD(DeviceFile, path, usable, group, mode);
+GPUCHECK_RECORD(Xid, code, bus_id, line);
+GPUCHECK_RECORD(KernelLog, driver_lines, xids);
+GPUCHECK_RECORD(Kernel, loaded, on_disk, other_kernels, modules, blocks, secure_boot, device_files, log);
+GPUCHECK_RECORD(OpenClPlatform, name, devices);
 GPUCHECK_RECORD(Driver, libcuda_search, nvml_search, libcuda, max_cuda, visible_gpus, nvml_driver_version,
                 nvml_version);
 GPUCHECK_RECORD(Rate, median, lowest, highest);
@@ -37,14 +44,20 @@ GPUCHECK_RECORD(Matmul, size, gigaflops, wrong_rows);
 GPUCHECK_RECORD(EncodedClip, mode, frames, wrong_frames);
 GPUCHECK_RECORD(GpuTests, free_bytes, kernels, bandwidth, matmul, encoder);
 GPUCHECK_RECORD(CudaDevice, index, bus_id, name, uuid, compute_capability, memory_bytes, multiprocessors, attributes);
-GPUCHECK_RECORD(NvmlDevice, bus_id, name, uuid, serial, vbios, minor_number, active_nvlinks);
+GPUCHECK_RECORD(GpuProcess, id, owner, name, memory_bytes);
+GPUCHECK_RECORD(RemappedRows, correctable, uncorrectable, pending, failed);
+GPUCHECK_RECORD(PcieLink, generation, width);
+GPUCHECK_RECORD(NvmlDevice, bus_id, name, uuid, serial, vbios, minor_number, active_nvlinks, link, widest_link,
+                uncorrected_ecc_errors, retired_pages, retirement_pending, remapped_rows, slowdown_reasons, temperature,
+                mig_instances, processes);
 GPUCHECK_RECORD(Gpu, bus_id, selected, cuda, nvml, tests, program);
-GPUCHECK_RECORD(Facts, host, environment, pci, kernel, driver, gpus, toolkit, libraries, build);
+GPUCHECK_RECORD(Facts, host, environment, pci, kernel, driver, gpus, toolkit, libraries, opencl, build);
 GPUCHECK_RECORD(Finding, id, status, summary, detail, fix, gpus, expected, found);
 GPUCHECK_RECORD(Selection, level, only, skip, strict);
 
 GPUCHECK_RECORD(CudaAnswers, library, max_cuda, devices);
 GPUCHECK_RECORD(NvmlAnswers, driver_version, library_version, devices);
+GPUCHECK_RECORD(OpenClAnswers, platforms);
 GPUCHECK_RECORD(TestRequest, device, kernels, bandwidth, matmul, encoder);
 GPUCHECK_RECORD(EncodeRequest, width, height, quality, mode, kernels, most_frames);
 GPUCHECK_RECORD(EncodeProgress, mode, fallback_reason, frames, bytes, leftover_bytes, finished, read_error, write_error,
@@ -125,6 +138,7 @@ Result<T> read_json(std::string_view text) {
 GPUCHECK_DOCUMENT(Report);
 GPUCHECK_DOCUMENT(CudaAnswers);
 GPUCHECK_DOCUMENT(NvmlAnswers);
+GPUCHECK_DOCUMENT(OpenClAnswers);
 GPUCHECK_DOCUMENT(TestRequest);
 GPUCHECK_DOCUMENT(GpuTests);
 GPUCHECK_DOCUMENT(EncodeRequest);

@@ -17,6 +17,10 @@ struct NvmlAnswers {
   std::vector<NvmlDevice> devices;
 };
 
+struct OpenClAnswers {
+  Observed<std::vector<OpenClPlatform>> platforms;
+};
+
 struct TestRequest {
   int device = 0;
   Kernels kernels = Kernels::automatic;

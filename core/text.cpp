@@ -91,7 +91,7 @@ std::string nearest(std::string_view word, const Strings& candidates) {
   const std::string wanted = lowercase(word.substr(0, 100));
   // An abbreviation is many edits from its word, yet nearer than any other.
   const auto distance = [&](const std::string& candidate) {
-    const size_t edits = edit_distance(wanted, candidate);
+    const size_t edits = edit_distance(wanted, lowercase(candidate));
     return contains(candidate, wanted) ? std::min<size_t>(edits, 2) : edits;
   };
   return *std::ranges::min_element(candidates, {}, distance);

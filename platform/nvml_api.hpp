@@ -16,27 +16,48 @@ struct PciInfo {
   std::array<char, 32> long_bus_id;
 };
 
+/// nvmlProcessInfo_v1_t.
+struct ProcessInfo {
+  unsigned id;
+  unsigned long long memory_bytes;
+};
+
 struct Api {
   static const LoadedLibrary& library();
   static Missing failure(const char* call, int code);
 };
 
 // Each by its exact exported name, with its parameters. Driver 340 has all of these.
-#define GPUCHECK_NVML_ENTRY_POINTS(X)                   \
-  X(nvmlInit_v2, )                                      \
-  X(nvmlSystemGetDriverVersion, char*, unsigned)        \
-  X(nvmlSystemGetNVMLVersion, char*, unsigned)          \
-  X(nvmlDeviceGetCount_v2, unsigned*)                   \
-  X(nvmlDeviceGetHandleByIndex_v2, unsigned, Device*)   \
-  X(nvmlDeviceGetPciInfo_v2, Device, PciInfo*)          \
-  X(nvmlDeviceGetName, Device, char*, unsigned)         \
-  X(nvmlDeviceGetUUID, Device, char*, unsigned)         \
-  X(nvmlDeviceGetSerial, Device, char*, unsigned)       \
-  X(nvmlDeviceGetVbiosVersion, Device, char*, unsigned) \
-  X(nvmlDeviceGetMinorNumber, Device, unsigned*)
+#define GPUCHECK_NVML_ENTRY_POINTS(X)                                       \
+  X(nvmlInit_v2, )                                                          \
+  X(nvmlSystemGetDriverVersion, char*, unsigned)                            \
+  X(nvmlSystemGetNVMLVersion, char*, unsigned)                              \
+  X(nvmlDeviceGetCount_v2, unsigned*)                                       \
+  X(nvmlDeviceGetHandleByIndex_v2, unsigned, Device*)                       \
+  X(nvmlDeviceGetPciInfo_v2, Device, PciInfo*)                              \
+  X(nvmlDeviceGetName, Device, char*, unsigned)                             \
+  X(nvmlDeviceGetUUID, Device, char*, unsigned)                             \
+  X(nvmlDeviceGetSerial, Device, char*, unsigned)                           \
+  X(nvmlDeviceGetVbiosVersion, Device, char*, unsigned)                     \
+  X(nvmlDeviceGetMinorNumber, Device, unsigned*)                            \
+  X(nvmlDeviceGetCurrPcieLinkGeneration, Device, unsigned*)                 \
+  X(nvmlDeviceGetCurrPcieLinkWidth, Device, unsigned*)                      \
+  X(nvmlDeviceGetMaxPcieLinkGeneration, Device, unsigned*)                  \
+  X(nvmlDeviceGetMaxPcieLinkWidth, Device, unsigned*)                       \
+  X(nvmlDeviceGetTotalEccErrors, Device, int, int, unsigned long long*)     \
+  X(nvmlDeviceGetRetiredPages, Device, int, unsigned*, unsigned long long*) \
+  X(nvmlDeviceGetRetiredPagesPendingStatus, Device, int*)                   \
+  X(nvmlDeviceGetCurrentClocksThrottleReasons, Device, unsigned long long*) \
+  X(nvmlDeviceGetTemperature, Device, int, unsigned*)                       \
+  X(nvmlDeviceGetComputeRunningProcesses, Device, unsigned*, ProcessInfo*)
 
 // Newer than driver 340, so nothing may depend on them.
-#define GPUCHECK_OPTIONAL_NVML_ENTRY_POINTS(X) X(nvmlDeviceGetNvLinkState, Device, unsigned, int*)
+#define GPUCHECK_OPTIONAL_NVML_ENTRY_POINTS(X)                                     \
+  X(nvmlDeviceGetNvLinkState, Device, unsigned, int*)                              \
+  X(nvmlDeviceGetRemappedRows, Device, unsigned*, unsigned*, unsigned*, unsigned*) \
+  X(nvmlDeviceGetMigMode, Device, unsigned*, unsigned*)                            \
+  X(nvmlDeviceGetMaxMigDeviceCount, Device, unsigned*)                             \
+  X(nvmlDeviceGetMigDeviceHandleByIndex, Device, unsigned, Device*)
 
 #define GPUCHECK_DECLARE(name, ...) inline constexpr EntryPoint<Api __VA_OPT__(, ) __VA_ARGS__> name{#name};
 GPUCHECK_NVML_ENTRY_POINTS(GPUCHECK_DECLARE)

@@ -15,9 +15,22 @@ void require_success(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
 }
 
+/// Whatever file lies behind such a name, the shell has opened it, and may be appending to it.
+std::optional<int> named_descriptor(const std::string& path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  const bool is_numbered = path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/");
+  return is_numbered ? parse_integer<int>(path.substr(path.rfind('/') + 1)) : std::nullopt;
+}
+
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path) {
+  if (const auto number = named_descriptor(path)) {
+    file_ = Descriptor(fcntl(*number, F_DUPFD_CLOEXEC, 0));
+    require_success(bool(file_));
+    return;
+  }
   const auto earlier = file_status(path);
   if (earlier && !S_ISREG(earlier->st_mode)) {
     file_ = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));

@@ -25,6 +25,10 @@ std::optional<std::string> System::which(const std::string& program, const Strin
   return std::nullopt;
 }
 
+std::optional<std::string> System::system_tool(const std::string& program) const {
+  return which(program, {at("/sbin"), at("/usr/sbin"), at("/bin"), at("/usr/bin")});
+}
+
 Ending System::run(Strings arguments, const Variables& extra) const {
   Variables merged = extra;
   merged.emplace("LC_ALL", "C");

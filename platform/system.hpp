@@ -18,6 +18,8 @@ struct System {
   /// Where a shell would find the program, given these folders or PATH.
   [[nodiscard]] std::optional<std::string> which(const std::string& program) const;
   [[nodiscard]] static std::optional<std::string> which(const std::string& program, const Strings& folders);
+  /// A program of the system, which is often not on a user's PATH.
+  [[nodiscard]] std::optional<std::string> system_tool(const std::string& program) const;
   /// Runs a program in the C locale, so that its messages can be recognised, with `extra` added to the environment.
   [[nodiscard]] Ending run(Strings arguments, const Variables& extra = {}) const;
 };

@@ -76,6 +76,7 @@ void apply_section(Profile& profile, const Entry& section) {
 }
 
 void apply_libraries(Profile& profile, const Entry& entry) {
+  if (says_any(entry.texts)) return profile.libraries.clear();
   if (!entry.is_mapping) {
     for (const std::string& name : read_names(texts_of(entry))) profile.libraries[read_library_name(name)].reset();
   }

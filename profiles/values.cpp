@@ -41,6 +41,15 @@ Range<T> read_range(const Strings& texts, Spelled<T> (*read_value)(std::string_v
           R"('{}' is ambiguous: a comma joins bounds, as in ">=12.1, <13"; alternatives go in a list, as in [11.8, 12.1]; and decimals take a point)",
           text);
     }
+    for (const Bound<T>& lower : bounds) {
+      const bool is_lower = lower.relation == Relation::at_least || lower.relation == Relation::greater;
+      const auto excludes_it = [&](const Bound<T>& upper) {
+        const bool is_upper = upper.relation == Relation::at_most || upper.relation == Relation::less;
+        return is_upper && !Range<T>{{{upper}}}.takes(lower.value);
+      };
+      if (is_lower && std::ranges::any_of(bounds, excludes_it))
+        reject("nothing can be '{}'; for alternatives, write a list", text);
+    }
     range.alternatives.push_back(bounds);
   }
   return range;

@@ -47,6 +47,12 @@ Mistake explain_syntax_error(const std::string& yaml, const YAML::Exception& fai
 std::string text_of(const YAML::Node& node, const Entry& entry) {
   if (!node.IsScalar())
     throw Mistake{entry.line, fmt::format("the list of '{}' may hold only plain values", entry.key)};
+  // YAML would drop the ! and what follows it as a tag, so that "!= 13" became 13.
+  if (node.Tag() != "?" && node.Tag() != "!" && !node.Tag().starts_with("tag:yaml.org")) {
+    throw Mistake{
+        entry.line,
+        fmt::format("the value of '{}' starts with '!'; there is no \"not\", so list what is allowed", entry.key)};
+  }
   if (node.Scalar().size() > longest_value) {
     throw Mistake{entry.line, fmt::format("the value of '{}' is longer than {} bytes", entry.key, longest_value)};
   }
@@ -58,10 +64,6 @@ std::vector<Entry> entries_of(const YAML::Node& mapping, int levels_left) {
   for (const auto& pair : mapping) {
     const YAML::Node value = pair.second;
     Entry entry{.key = pair.first.Scalar().substr(0, 100), .line = line_of(pair.first), .is_mapping = value.IsMap()};
-    if (const Entry* earlier = first_where(entries, [&](const Entry& other) { return other.key == entry.key; })) {
-      throw Mistake{entry.line,
-                    fmt::format("the key '{}' is repeated; it is on line {} too", entry.key, earlier->line)};
-    }
     if (value.size() > most_items || entries.size() == most_items) {
       throw Mistake{entry.line, fmt::format("a list or mapping has more than {} items", most_items)};
     }
@@ -73,6 +75,31 @@ std::vector<Entry> entries_of(const YAML::Node& mapping, int levels_left) {
     entries.push_back(std::move(entry));
   }
   return entries;
+}
+
+void refuse_what_yaml_lets_pass(const std::string& yaml, const std::vector<Entry>& entries) {
+  const Strings lines = split(yaml, '\n');
+  std::map<std::string, int> lines_by_key;
+  int last_line = 0;
+  const auto inspect = [&](const Entry& entry, const std::string& key) {
+    last_line = std::clamp(entry.line, 1, static_cast<int>(lines.size()));
+    // ">1" starts a block of text, which is then empty.
+    if (const auto slip = has(entry.texts, "") ? slip_in(lines[last_line - 1]) : std::nullopt)
+      throw Mistake{entry.line, *slip};
+    if (const auto [earlier, is_new] = lines_by_key.emplace(key, entry.line); !is_new) {
+      throw Mistake{entry.line, fmt::format("the key '{}' is repeated; it is on line {} too", key, earlier->second)};
+    }
+  };
+  for (const Entry& entry : entries) {
+    inspect(entry, entry.key);
+    for (const Entry& child : entry.children) inspect(child, entry.key + "." + child.key);
+  }
+  // yaml-cpp lets the end of the file close a quote, which swallows every key after it, but not an end marker.
+  try {
+    if (!has(yaml, '\0')) YAML::LoadAll(yaml + "\n...\n");
+  } catch (const YAML::Exception&) {
+    throw Mistake{last_line, "a quote is opened here and never closed"};
+  }
 }
 
 }  // namespace
@@ -89,7 +116,9 @@ std::vector<Entry> read_entries(const std::string& yaml) {
     if (documents.empty()) throw Mistake{0, "the file is empty; a profile that asks for nothing is 'schema: 1'"};
     if (documents.size() > 1) throw Mistake{line_of(documents[1]), "a second document starts here; a profile is one"};
     if (!documents[0].IsMap()) throw Mistake{line_of(documents[0]), "a profile is lines of 'key: value'"};
-    return entries_of(documents[0], 2);
+    std::vector<Entry> entries = entries_of(documents[0], 2);
+    refuse_what_yaml_lets_pass(yaml, entries);
+    return entries;
   } catch (const YAML::DeepRecursion& failure) {
     throw Mistake{failure.mark.line + 1, "the YAML is nested too deeply; a profile has two levels of keys"};
   } catch (const YAML::Exception& failure) {

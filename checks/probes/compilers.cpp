@@ -9,7 +9,8 @@ Observed<Compiler> identify_compiler(const platform::System& system, const std::
   const auto program = platform::System::which(
       platform::is_folder(command) && contains(command, "/") ? command + "/gcc" : command, path);
   if (!program) return Missing{Gap::absent, command};
-  const platform::Ending ending = system.run({*program, "-dM", "-E", "-x", "c++", "/dev/null"});
+  const platform::Ending ending =
+      system.run({*program, "-dM", "-E", "-include", "features.h", "-x", "c++", "/dev/null"});
   // Most compilers define gcc's macros too, so gcc comes last.
   const std::pair<const char*, Strings> families[] = {
       {"nvhpc", {"__NVCOMPILER_MAJOR__", "__NVCOMPILER_MINOR__"}},
@@ -17,12 +18,15 @@ Observed<Compiler> identify_compiler(const platform::System& system, const std::
       {"intel", {"__INTEL_COMPILER"}},
       {"clang", {"__clang_major__", "__clang_minor__", "__clang_patchlevel__"}},
       {"gcc", {"__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"}}};
-  for (const auto& [family, macros] : families) {
+  const auto version_in = [&](const Strings& macros) {
     const Strings parts = mapped(macros, [&](const std::string& macro) {
       return std::string(rest_of_line(ending.output, "#define " + macro + " ").value_or(""));
     });
-    if (const auto version = Version::parse(join(parts, ".")))
-      return seen(Compiler{*program, family, *version}, "its macros");
+    return Version::parse(join(parts, "."));
+  };
+  for (const auto& [family, macros] : families) {
+    if (const auto version = version_in(macros))
+      return seen(Compiler{*program, family, *version, version_in({"__GLIBC__", "__GLIBC_MINOR__"})}, "its macros");
   }
   Missing failure = ending.as_missing(*program);
   if (!ending.output.empty()) failure.detail += ": " + split(ending.output, '\n').front().substr(0, 300);

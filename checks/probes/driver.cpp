@@ -14,7 +14,7 @@ Strings driver_folders(const platform::System& system) {
   for (const char* pattern :
        {"usr/lib/wsl/lib", "run/opengl-driver/lib", "usr/local/nvidia/lib64", ".singularity.d/libs",
         "usr/lib/*-linux-gnu/nvidia/current", "usr/lib/*-linux-gnu/nvidia", "usr/lib/*-linux-gnu/tegra",
-        "usr/lib64/nvidia", "usr/lib/nvidia*", "usr/lib/i386-linux-gnu", "usr/lib32"}) {
+        "usr/lib64/nvidia", "usr/lib/nvidia*", "usr/lib/i386-linux-gnu", "usr/lib32", "usr/local/cuda*/compat"}) {
     append(folders, platform::glob_in(system.root, pattern));
   }
   return folders;
@@ -41,6 +41,12 @@ NvmlAnswers ask_nvml(const platform::System& system) {
   NvmlAnswers answers;
   // A hang on one GPU matters more than the version that came before it.
   if (const auto fate = platform::ask_worker(system, {"nvml"}, answers)) answers.driver_version = *fate;
+  return answers;
+}
+
+OpenClAnswers ask_opencl(const platform::System& system) {
+  OpenClAnswers answers;
+  platform::blame(platform::ask_worker(system, {"opencl"}, answers), answers.platforms);
   return answers;
 }
 

@@ -5,9 +5,10 @@
 
 namespace gpucheck::checks {
 
-/// Each of these two asks a worker, and records its hang or crash in the answers.
+/// Each of these three asks a worker, and records its hang or crash in the answers.
 CudaAnswers ask_cuda(const platform::System& system);
 NvmlAnswers ask_nvml(const platform::System& system);
+OpenClAnswers ask_opencl(const platform::System& system);
 
 Driver describe_driver(const platform::System& system, const LoaderModel& loader, const CudaAnswers& cuda,
                        const NvmlAnswers& nvml);

@@ -63,6 +63,11 @@ Observed<Version> header_version(const std::string& library, const Strings& fold
   return Missing{Gap::absent};
 }
 
+Strings unmarked_math_in(const std::string& header) {
+  return where(Strings{"cospi", "rsqrt"},
+               [&](const std::string& function) { return contains(header, " " + function + "(double x);"); });
+}
+
 std::optional<Version> compiler_limit_in(const std::string& host_config, const std::string& family) {
   const bool is_gcc = family == "gcc";
   std::string condition;

@@ -11,6 +11,9 @@ namespace gpucheck::checks {
 /// It knows cudart, cudnn, cublas, cufft and nccl.
 Observed<Version> header_version(const std::string& library, const Strings& folders);
 
+/// Which of cospi and rsqrt a toolkit's math_functions.h declares with no exception specification.
+Strings unmarked_math_in(const std::string& header);
+
 /// The newest gcc or clang that the text of a toolkit's host_config.h accepts, if it sets a limit.
 std::optional<Version> compiler_limit_in(const std::string& host_config, const std::string& family);
 

@@ -15,8 +15,10 @@ Observed<int> slurm_gpus(const System& system) {
     const std::string list = system.variable(variable).value_or("");
     if (!list.empty()) return seen(static_cast<int>(split(list, ',').size()), variable);
   }
-  if (system.variable("CUDA_VISIBLE_DEVICES") == "NoDevFiles") return seen(0, "CUDA_VISIBLE_DEVICES");
-  return Missing{Gap::absent, "Slurm set no variable that names a GPU"};
+  // Slurm sets this in every job that has a GPU. Old releases set it to NoDevFiles in the others.
+  if (system.variable("CUDA_VISIBLE_DEVICES").value_or("NoDevFiles") == "NoDevFiles")
+    return seen(0, "CUDA_VISIBLE_DEVICES");
+  return Missing{Gap::absent, "Slurm set no variable that counts the GPUs"};
 }
 
 Job slurm_job(const System& system, const std::string& id) {
@@ -29,14 +31,28 @@ Job slurm_job(const System& system, const std::string& id) {
           .gpus = slurm_gpus(system)};
 }
 
-Job grid_engine_job(const System& system, const std::string& id) {
+Observed<int> grid_engine_gpus(const System& system, const std::string& id) {
   // Only Univa's and Altair's Grid Engine tell a job what it was granted.
-  const auto granted = seen_if(system.variable("SGE_HGR_gpu"), "SGE_HGR_gpu");
+  if (const auto granted = system.variable("SGE_HGR_gpu"))
+    return seen(static_cast<int>(words(*granted).size()), "SGE_HGR_gpu");
+  const auto qstat = system.which("qstat");
+  if (!qstat || !parse_integer<uint64_t>(id)) return Missing{Gap::absent, "there is no qstat to ask"};
+  const platform::Ending ending = system.run({*qstat, "-j", id});
+  if (!ending.succeeded() || !contains(ending.output, "job_number")) return ending.as_missing("qstat");
+  for (const std::string& request : split(rest_of_line(ending.output, "resource_list:").value_or(""), ',')) {
+    const Strings sides = split(request, '=');
+    if (matches_glob("*gpu*", sides.front()) || matches_glob("*cuda*", sides.front()))
+      return seen_if(parse_integer<int>(sides.back()), "qstat -j");
+  }
+  return seen(0, "qstat -j");
+}
+
+Job grid_engine_job(const System& system, const std::string& id) {
   return {.scheduler = Scheduler::sge,
           .id = id,
           .queue = seen_if(system.variable("QUEUE"), "QUEUE"),
           .cores = number_in(system, "NSLOTS"),
-          .gpus = granted.map([](const std::string& list) { return static_cast<int>(words(list).size()); })};
+          .gpus = grid_engine_gpus(system, id)};
 }
 
 }  // namespace

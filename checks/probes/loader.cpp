@@ -11,8 +11,7 @@ namespace gpucheck::checks {
 namespace {
 
 Strings read_cache(const platform::System& system) {
-  const auto ldconfig =
-      platform::System::which("ldconfig", {system.at("/sbin"), system.at("/usr/sbin"), system.at("/usr/bin")});
+  const auto ldconfig = system.system_tool("ldconfig");
   if (!ldconfig) return {};
   Strings paths;
   for (const std::string& line : split(system.run({*ldconfig, "-p"}).output, '\n')) {
@@ -60,6 +59,13 @@ LibrarySearch LoaderModel::search(const std::string& soname, const Strings& else
   }
   for (const std::string& folder : system_folders_) consider(folder + "/" + soname, Route::system_folder);
   for (const std::string& folder : elsewhere) consider(folder + "/" + soname, Route::none);
+  if (found.winner() != nullptr) return found;
+  // A library whose soname link was never made, or was deleted.
+  for (const std::string& folder : system_folders_) {
+    for (const std::string& path : platform::glob_in(folder, soname.substr(0, soname.find(".so")) + ".so.*")) {
+      if (platform::inspect_shared_object(path).soname == soname) consider(path, Route::none);
+    }
+  }
   return found;
 }
 

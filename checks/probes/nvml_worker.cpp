@@ -1,6 +1,9 @@
 #include "checks/probes/workers.hpp"
+#include "core/lists.hpp"
 #include "core/messages.hpp"
+#include "platform/accounts.hpp"
 #include "platform/devices.hpp"
+#include "platform/files.hpp"
 #include "platform/nvml_api.hpp"
 
 namespace gpucheck::checks {
@@ -41,16 +44,94 @@ Observed<int> count_active_nvlinks(nvml::Device device) {
   return seen(active, nvml::nvmlDeviceGetNvLinkState.name);
 }
 
+template <class Entry>
+Observed<PcieLink> query_link(const Entry& generation, const Entry& width, nvml::Device device) {
+  return observe(width.name, [&] {
+    return PcieLink{static_cast<int>(output_of<unsigned>(generation, device)),
+                    static_cast<int>(output_of<unsigned>(width, device))};
+  });
+}
+
+/// For the calls that fill a list of any length.
+template <class Item, class Entry, class... Inputs>
+std::vector<Item> query_list(const Entry& entry, Inputs... inputs) {
+  std::vector<Item> items(1024);
+  auto count = static_cast<unsigned>(items.size());
+  entry(inputs..., &count, items.data());
+  items.resize(std::min<size_t>(count, items.size()));
+  return items;
+}
+
+int count_retired_pages(nvml::Device device) {
+  size_t pages = 0;
+  for (const int cause : {0, 1})
+    pages += query_list<unsigned long long>(nvml::nvmlDeviceGetRetiredPages, device, cause).size();
+  return static_cast<int>(pages);
+}
+
+RemappedRows read_remapped_rows(nvml::Device device) {
+  unsigned correctable = 0;
+  unsigned uncorrectable = 0;
+  unsigned pending = 0;
+  unsigned failed = 0;
+  nvml::nvmlDeviceGetRemappedRows(device, &correctable, &uncorrectable, &pending, &failed);
+  return {static_cast<int>(correctable), static_cast<int>(uncorrectable), pending != 0, failed != 0};
+}
+
+int count_mig_instances(nvml::Device device) {
+  unsigned enabled = 0;
+  output_of<unsigned>(nvml::nvmlDeviceGetMigMode, device, &enabled);
+  if (enabled == 0) throw platform::DriverError({Gap::absent, "MIG is off"});
+  const auto slots = output_of<unsigned>(nvml::nvmlDeviceGetMaxMigDeviceCount, device);
+  int instances = 0;
+  for (unsigned slot = 0; slot < slots; ++slot) {
+    nvml::Device instance = nullptr;
+    instances += nvml::nvmlDeviceGetMigDeviceHandleByIndex.attempt(device, slot, &instance) == 0 ? 1 : 0;
+  }
+  return instances;
+}
+
+GpuProcess describe_process(const nvml::ProcessInfo& information) {
+  GpuProcess process{.id = static_cast<int>(information.id)};
+  if (information.memory_bytes != std::numeric_limits<unsigned long long>::max())
+    process.memory_bytes = information.memory_bytes;
+  const std::string status = platform::read_start(fmt::format("/proc/{}/status", process.id)).value_or("");
+  const Strings owners = words(rest_of_line(status, "\nUid:").value_or(""));
+  if (const auto owner = owners.empty() ? std::nullopt : parse_integer<unsigned>(owners.front())) {
+    process.owner = platform::user_name(*owner);
+    process.name = rest_of_line(status, "Name:");
+  }
+  return process;
+}
+
 NvmlDevice describe_nvml_device(unsigned index) {
+  constexpr int uncorrected = 1;
+  constexpr int since_driver_loaded = 0;
+  constexpr int gpu_die = 0;
   const auto device = output_of<nvml::Device>(nvml::nvmlDeviceGetHandleByIndex_v2, index);
   const auto pci = output_of<nvml::PciInfo>(nvml::nvmlDeviceGetPciInfo_v2, device);
-  return {.bus_id = platform::bus_id(pci.domain, pci.bus, pci.device),
-          .name = query_text(nvml::nvmlDeviceGetName, device),
-          .uuid = query_text(nvml::nvmlDeviceGetUUID, device),
-          .serial = query_text(nvml::nvmlDeviceGetSerial, device),
-          .vbios = query_text(nvml::nvmlDeviceGetVbiosVersion, device),
-          .minor_number = query<int>(nvml::nvmlDeviceGetMinorNumber, device),
-          .active_nvlinks = count_active_nvlinks(device)};
+  return {
+      .bus_id = platform::bus_id(pci.domain, pci.bus, pci.device),
+      .name = query_text(nvml::nvmlDeviceGetName, device),
+      .uuid = query_text(nvml::nvmlDeviceGetUUID, device),
+      .serial = query_text(nvml::nvmlDeviceGetSerial, device),
+      .vbios = query_text(nvml::nvmlDeviceGetVbiosVersion, device),
+      .minor_number = query<int>(nvml::nvmlDeviceGetMinorNumber, device),
+      .active_nvlinks = count_active_nvlinks(device),
+      .link = query_link(nvml::nvmlDeviceGetCurrPcieLinkGeneration, nvml::nvmlDeviceGetCurrPcieLinkWidth, device),
+      .widest_link = query_link(nvml::nvmlDeviceGetMaxPcieLinkGeneration, nvml::nvmlDeviceGetMaxPcieLinkWidth, device),
+      .uncorrected_ecc_errors = query<uint64_t, unsigned long long>(nvml::nvmlDeviceGetTotalEccErrors, device,
+                                                                    uncorrected, since_driver_loaded),
+      .retired_pages = observe(nvml::nvmlDeviceGetRetiredPages.name, [&] { return count_retired_pages(device); }),
+      .retirement_pending = query<bool, int>(nvml::nvmlDeviceGetRetiredPagesPendingStatus, device),
+      .remapped_rows = observe(nvml::nvmlDeviceGetRemappedRows.name, [&] { return read_remapped_rows(device); }),
+      .slowdown_reasons = query<uint64_t, unsigned long long>(nvml::nvmlDeviceGetCurrentClocksThrottleReasons, device),
+      .temperature = query<int>(nvml::nvmlDeviceGetTemperature, device, gpu_die),
+      .mig_instances = observe(nvml::nvmlDeviceGetMigMode.name, [&] { return count_mig_instances(device); }),
+      .processes = observe(nvml::nvmlDeviceGetComputeRunningProcesses.name, [&] {
+        return mapped(query_list<nvml::ProcessInfo>(nvml::nvmlDeviceGetComputeRunningProcesses, device),
+                      describe_process);
+      })};
 }
 
 }  // namespace

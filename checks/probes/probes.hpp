@@ -13,6 +13,6 @@ Host probe_host(const System& system);
 Environment probe_environment(const System& system, const Strings& tools);
 Observed<std::vector<PciDevice>> probe_pci(const System& system);
 /// After cuInit, which can load modules and make device files.
-Kernel probe_kernel(const System& system);
+Kernel probe_kernel(const System& system, const std::string& release, bool cuda_works);
 
 }  // namespace gpucheck::checks

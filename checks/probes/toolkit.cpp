@@ -88,18 +88,19 @@ ToolkitFacts probe_toolkit(const platform::System& system, const Environment& en
     toolkit.header = header_version("cudart", folders.headers);
     toolkit.include_folder =
         seen_if(toolkit.header ? std::optional(folder_of(toolkit.header.source())) : std::nullopt, "nvcc");
-    if (const DevelopmentLibrary runtime =
-            probe_library("cudart", folders, loader, toolkit.library_folder.value_or(""));
-        !runtime.runtime.files.empty()) {
-      toolkit.runtime = seen(runtime.runtime, "the loader's search path");
-    } else {
-      toolkit.runtime = Missing{Gap::absent};
-    }
+    if (toolkit.include_folder)
+      toolkit.unmarked_math =
+          platform::read_start(*toolkit.include_folder + "/crt/math_functions.h").map(unmarked_math_in);
     probe_host_compiler(system, dry_run, toolkit);
-    append(libraries, {"cudnn", "cublas", "cufft", "nccl"});
+    append(libraries, {"cudart", "cudnn", "cublas", "cufft", "nccl"});
   }
   for (const std::string& name : libraries) {
     facts.libraries[name] = probe_library(name, folders, loader, toolkit.library_folder.value_or(""));
+  }
+  if (toolkit.version) {
+    const LibrarySearch& runtime = facts.libraries.at("cudart").runtime;
+    toolkit.runtime =
+        seen_if(runtime.files.empty() ? std::nullopt : std::optional(runtime), "the loader's search path");
   }
   find_installations(system, environment, toolkit);
   return facts;

@@ -121,6 +121,43 @@ std::string install_package(const Facts& facts, std::string_view debian_name, st
   return "";
 }
 
+std::string read_kernel_log(const Facts& facts) { return root_command(facts, "dmesg | grep NVRM"); }
+
+std::string rebuild_initramfs(const Facts& facts) {
+  const Family family = family_of(facts);
+  if (family == Family::ubuntu || family == Family::debian) return root_command(facts, "update-initramfs -u");
+  return root_command(facts, family == Family::arch ? "mkinitcpio -P" : "dracut --force");
+}
+
+std::string lift_block(const Facts& facts, const ModuleBlock& block) {
+  if (block.file == "/proc/cmdline")
+    return fmt::format("take {} out of the kernel's command line in the boot loader, and reboot.", block.module);
+  return fmt::format("remove the line '{}' from {}, then:", block.line, block.file) + rebuild_initramfs(facts) +
+         root_command(facts, "modprobe " + block.module);
+}
+
+std::string request_gpu(Scheduler scheduler, const Profile& profile) {
+  const bool is_slurm = scheduler == Scheduler::slurm;
+  const std::string queue =
+      profile.queue ? fmt::format(" -{} {}", is_slurm ? 'p' : 'q', shell_word(profile.queue->any_of.front())) : "";
+  return command(is_slurm ? fmt::format("srun{} --gres=gpu:1 gpucheck", queue)
+                          : fmt::format("qrsh{} -l gpu=1 gpucheck", queue));
+}
+
+std::string give_container_gpus(Container container) {
+  switch (container) {
+    case Container::docker:
+      return "start it with --gpus, which needs the NVIDIA Container Toolkit on the host:" +
+             command("docker run --gpus all ...");
+    case Container::podman:
+      return "start it with the device that the NVIDIA Container Toolkit describes:" +
+             command("podman run --device nvidia.com/gpu=all ...");
+    case Container::apptainer: return "start it with --nv:" + command("apptainer exec --nv ...");
+    case Container::kubernetes: break;
+  }
+  return "give the pod a resource limit of nvidia.com/gpu: 1.";
+}
+
 std::optional<int> last_driver_branch(const Facts& facts) {
   std::optional<int> last;
   for (const Version& capability : gpu_capabilities(facts)) {
@@ -143,8 +180,8 @@ std::string install_driver(const Facts& facts, std::optional<int> branch) {
   if (facts.host.container) return fmt::format("install {} on the host, and none inside the container.", which);
   const bool open = wants_open_module(facts, branch);
   const std::string line = driver_command(facts, branch, open);
-  const std::string advice =
-      fmt::format("install {} with the {} kernel module, and reboot", which, open ? "open" : "proprietary");
+  const std::string advice = fmt::format("install {} with the {} kernel module, and restart the machine", which,
+                                         open ? "open" : "proprietary");
   return line.empty() ? advice + "." : advice + ":" + root_command(facts, line);
 }
 

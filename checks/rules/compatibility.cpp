@@ -1,43 +1,12 @@
 // Whether the toolkit fits the host compiler, the driver and the GPUs.
 
+#include "checks/rules/compiler_advice.hpp"
 #include "checks/rules/rules.hpp"
 #include "checks/rules/toolkit_advice.hpp"
+#include "core/paths.hpp"
 
 namespace gpucheck::checks {
 namespace {
-
-std::string nvcc_flags(const Facts& facts) {
-  return facts.environment.variable("NVCC_PREPEND_FLAGS").value_or("") + " " +
-         facts.environment.variable("NVCC_APPEND_FLAGS").value_or("");
-}
-
-std::string select_compiler(const Facts& facts, const std::string& path) {
-  const Version& cuda = *facts.toolkit.version;
-  if (cuda >= Version(12, 5) && !contains(nvcc_flags(facts), "ccbin")) return set_variable(facts, "NVCC_CCBIN", path);
-  if (cuda >= Version(11, 5)) return set_variable(facts, "NVCC_PREPEND_FLAGS", "-ccbin=" + path);
-  return command(fmt::format("nvcc -ccbin {} ...", shell_word(path)));
-}
-
-std::string get_host_compiler(const Facts& facts, const std::string& family, const std::optional<Version>& newest) {
-  const Compiler* accepted = first_where(facts.toolkit.other_compilers, [&](const Compiler& compiler) {
-    return compiler.family == family && (!newest || std::is_lteq(compiler.version.against(*newest)));
-  });
-  if (accepted != nullptr) {
-    return fmt::format("have nvcc use {} {}, which is installed:", family, accepted->version) +
-           select_compiler(facts, accepted->path);
-  }
-  const bool any_will_do = !newest || !facts.toolkit.host_compiler;
-  if (any_will_do) return "install g++." + install_package(facts, "g++", "gcc-c++");
-  const std::string program = fmt::format("{}-{}", family == "gcc" ? "g++" : "clang++", *newest);
-  std::string fix = fmt::format("install {} {}, and have nvcc use it.", family, *newest);
-  if (family_of(facts) == Family::ubuntu || family_of(facts) == Family::debian) {
-    fix += install_package(facts, family == "gcc" ? program : "clang-" + newest->text(), "") +
-           select_compiler(facts, "/usr/bin/" + program);
-  }
-  if (newest->part(0) < 9) return fix;
-  return fix + "\nWithout root, conda-forge has it:" +
-         command(fmt::format("conda install -c conda-forge {}={}", family == "gcc" ? "gxx" : "clangxx", *newest));
-}
 
 Outcome host_compiler_fits(const Facts& facts) {
   const Toolkit& toolkit = facts.toolkit;
@@ -71,6 +40,36 @@ Outcome host_compiler_fits(const Facts& facts) {
               fix);
 }
 
+Outcome glibc_fits(const Facts& facts, const Profile& profile) {
+  const Toolkit& toolkit = facts.toolkit;
+  if (!toolkit.unmarked_math || !toolkit.host_compiler || !toolkit.host_compiler->glibc)
+    return skip("The toolkit's and glibc's headers were not both read");
+  const Version& glibc = *toolkit.host_compiler->glibc;
+  // glibc 2.41 added cospi, and 2.42 rsqrt.
+  const Strings clashing = where(*toolkit.unmarked_math, [&](const std::string& function) {
+    return glibc >= Version(2, function == "cospi" ? 41 : 42);
+  });
+  if (clashing.empty() || (facts.build && facts.build->run.exit_code == 0))
+    return pass(fmt::format("The toolkit's headers suit glibc {}", glibc));
+  return fail(fmt::format("The toolkit's headers clash with glibc {}", glibc),
+              fmt::format("Both declare {}, so every build stops at \"exception specification is incompatible\".",
+                          listed(clashing)),
+              avoid_system_glibc(facts, profile));
+}
+
+/// Data-centre GPUs can run a newer libcuda over an older kernel module.
+std::string compat_route(const Facts& facts, const Version& cuda) {
+  const ToolkitRelease* release = find_release(cuda);
+  const auto is_data_centre = [](const Gpu& gpu) { return gpu.cuda && gpu.cuda->attribute("ecc") == 1; };
+  if (release == nullptr || !facts.driver.libcuda_search || !std::ranges::any_of(facts.gpus, is_data_centre)) return "";
+  const LibraryFile* compat = first_where(facts.driver.libcuda_search->files, [&](const LibraryFile& file) {
+    return is_compat(file) && file.version && file.version->part(0) >= release->driver_branch;
+  });
+  if (compat == nullptr) return "";
+  return "\nOr use the toolkit's forward-compatibility libcuda:" +
+         prepend_folder(facts, "LD_LIBRARY_PATH", folder_of(compat->path));
+}
+
 std::string newer_driver_route(const Facts& facts, const Version& cuda) {
   const ToolkitRelease* release = find_release(cuda);
   if (release == nullptr) return fmt::format("\nOr install a driver for CUDA {}.", cuda);
@@ -89,7 +88,8 @@ Outcome driver_supports_toolkit(const Facts& facts, const Profile& profile) {
   const auto driver = driver_version(facts);
   const std::string summary = fmt::format("CUDA {} is newer than {}, which is for CUDA up to {}", cuda,
                                           driver ? "driver " + driver->text() : "the driver", ceiling);
-  const std::string fix = get_suitable_toolkit(facts, profile) + newer_driver_route(facts, cuda);
+  const std::string fix =
+      get_suitable_toolkit(facts, profile) + compat_route(facts, cuda) + newer_driver_route(facts, cuda);
   if (fit == DriverFit::machine_code_only) {
     const std::vector<Version> gpus = gpu_capabilities(facts);
     return warn(
@@ -139,6 +139,11 @@ Checks compatibility_checks() {
            About::toolkit,
            "The host compiler that nvcc really uses is one that the toolkit accepts.",
            {"toolkit.complete"}},
+          {"toolkit.glibc",
+           glibc_fits,
+           About::toolkit,
+           "The toolkit's math headers do not clash with the host compiler's glibc.",
+           {"toolkit.host-compiler"}},
           {"toolkit.driver-support",
            driver_supports_toolkit,
            About::gpu_and_toolkit,

@@ -1,5 +1,6 @@
 // The test program that the user's own nvcc builds, and its run on each GPU.
 
+#include "checks/rules/compiler_advice.hpp"
 #include "checks/rules/rules.hpp"
 #include "checks/rules/toolkit_advice.hpp"
 
@@ -18,13 +19,54 @@ std::string first_errors(const std::string& output) {
   return join(mapped(errors, [](const std::string& line) { return line.substr(0, 300); }), "\n");
 }
 
-Outcome failed_build(const Facts& facts, const ToolRun& run) {
-  return fail(
-      "nvcc cannot build a small CUDA program", first_errors(run.output),
-      fmt::format("mend what nvcc reports, or install the toolkit in {} again.", facts.toolkit.root.value_or("use")));
+/// The compiler one major release back, which is what mends a clash with its standard library.
+std::string use_older_compiler(const Facts& facts) {
+  if (!facts.toolkit.host_compiler) return get_host_compiler(facts, "gcc", std::nullopt);
+  const Compiler& compiler = *facts.toolkit.host_compiler;
+  const int older =
+      std::min(compiler.version.part(0) - 1, newest_host_compiler(facts.toolkit).value_or(compiler.version).part(0));
+  return get_host_compiler(facts, compiler.family, Version::parse(std::to_string(older)));
 }
 
-Outcome program_builds(const Facts& facts) {
+Outcome failed_build(const Facts& facts, const Profile& profile, const ToolRun& run) {
+  const std::string evidence = first_errors(run.output);
+  const auto says = [&](std::initializer_list<const char*> patterns) {
+    return std::ranges::any_of(patterns, [&](const char* pattern) { return matches_glob(pattern, evidence); });
+  };
+  const std::string reinstall = "install the whole toolkit again, or " + get_suitable_toolkit(facts, profile);
+  if (says({"*No space left*", "*Disk quota exceeded*", "*Could not open output file*"})) {
+    return unknown("The test program could not be built", evidence + "\nSet TMPDIR to a folder with room.");
+  }
+  if (says({"*cc1plus*", "*g++: *not found*", "*g++: No such file*", "*cannot find -lstdc++*",
+            "*error: *cmath*No such file*", "*'cmath' file not found*"})) {
+    return fail("nvcc's host compiler has no C++ support", evidence,
+                "install the C++ compiler of the same version as gcc." + install_package(facts, "g++", "gcc-c++"));
+  }
+  if (says({"*mathcalls*.h*", "*exception specification is incompatible*", "*bits/floatn*", "*bits/math-vector.h*"})) {
+    return fail("The toolkit cannot compile this glibc's headers", evidence, avoid_system_glibc(facts, profile));
+  }
+  if (says({"*unsupported GNU version*", "*unsupported clang version*", "*/c++/[0-9]*error*",
+            "*parameter packs not expanded*"})) {
+    return fail("The toolkit cannot compile the host compiler's standard library", evidence, use_older_compiler(facts));
+  }
+  if (says({"*Unsupported .version*", "*Incompatible*version*", "*newer than toolkit*"})) {
+    return fail("nvcc runs a tool of another toolkit", evidence,
+                "take the other toolkits off PATH. If there are none, " + reinstall);
+  }
+  if (says({"*cicc*not found*", "*cicc*No such file*", "*ptxas*not found*", "*libdevice*", "*cannot find -lcuda*",
+            "*cuda_runtime.h*", "*crt/*No such file*", "*nv/target*"})) {
+    return fail("Part of the toolkit is missing", evidence, reinstall);
+  }
+  if (says({"*nvcc fatal*"}) && !trim(nvcc_flags(facts)).empty()) {
+    return fail("nvcc refuses the flags that the environment gives it",
+                fmt::format("{}\nThey are: {}", evidence, trim(nvcc_flags(facts))),
+                "mend or unset them:" + unset_variable(facts, "NVCC_PREPEND_FLAGS") +
+                    unset_variable(facts, "NVCC_APPEND_FLAGS"));
+  }
+  return fail("nvcc cannot build a small CUDA program", evidence, "mend what nvcc reports. Failing that, " + reinstall);
+}
+
+Outcome program_builds(const Facts& facts, const Profile& profile) {
   if (!facts.toolkit.version) return skip("There is no nvcc");
   if (facts.build.lacks(Gap::not_collected)) return unknown("The test program was not built");
   if (facts.build.lacks(Gap::denied))
@@ -34,7 +76,7 @@ Outcome program_builds(const Facts& facts) {
     return fail("nvcc does not get through a small CUDA program", sentence(facts.build.missing().detail),
                 "raise --timeout if the machine is only slow. Otherwise install the toolkit again.");
   }
-  if (facts.build->run.exit_code != 0) return failed_build(facts, facts.build->run);
+  if (facts.build->run.exit_code != 0) return failed_build(facts, profile, facts.build->run);
   const Strings targets = mapped(
       facts.build->targets, [](const Version& target) { return fmt::format("sm_{}", architecture_number(target)); });
   const auto has_run = [](const Gpu& gpu) { return gpu.program && gpu.program->exit_code == 0; };
@@ -67,7 +109,7 @@ Checks compile_checks() {
            program_builds,
            About::toolkit,
            "The user's nvcc compiles and links a program that includes <functional> and <cmath>.",
-           {"toolkit.host-compiler"},
+           {"toolkit.glibc"},
            Level::quick},
           {"compile.run",
            program_runs,

@@ -13,8 +13,7 @@ std::vector<Version> gpu_capabilities(const Facts& facts) {
   }
   if (!capabilities.empty()) return capabilities;
   for (const PciDevice& card : pci_gpus(facts)) {
-    const Chip* chip = find_chip(card.device_id);
-    if (chip != nullptr && chip->capability) add_once(capabilities, *chip->capability);
+    if (const Architecture* architecture = architecture_of(card)) add_once(capabilities, architecture->capability);
   }
   return capabilities;
 }
@@ -33,7 +32,46 @@ bool has_desktop_driver(const Facts& facts) {
   return facts.host.platform.value_or(Platform::native) == Platform::native;
 }
 
+const Architecture* architecture_of(const PciDevice& card) {
+  const Chip* chip = find_chip(card.device_id);
+  return chip != nullptr && chip->capability ? find_architecture(*chip->capability) : nullptr;
+}
+
+std::string describe_card(const PciDevice& card) {
+  const Chip* chip = find_chip(card.device_id);
+  if (chip == nullptr) return fmt::format("card 10de:{:04x}", card.device_id);
+  const Architecture* architecture = architecture_of(card);
+  return architecture == nullptr ? chip->name : fmt::format("{} ({})", chip->name, architecture->name);
+}
+
+std::optional<std::string> logged(const Facts& facts, const Strings& patterns) {
+  std::optional<std::string> last;
+  for (const std::string& line : facts.kernel.log.value_or({}).driver_lines) {
+    if (std::ranges::any_of(patterns, [&](const std::string& pattern) { return matches_glob(pattern, line); }))
+      last = line;
+  }
+  return last;
+}
+
+const ModuleBlock* find_block(const Facts& facts, std::string_view module) {
+  if (!facts.kernel.blocks) return nullptr;
+  return first_where(*facts.kernel.blocks, [&](const ModuleBlock& block) { return block.module == module; });
+}
+
+const DeviceFile* find_device_file(const Facts& facts, std::string_view path) {
+  if (!facts.kernel.device_files) return nullptr;
+  return first_where(*facts.kernel.device_files, [&](const DeviceFile& file) { return file.path == path; });
+}
+
+bool gpus_are_rationed(const Facts& facts) {
+  return facts.environment.variable("CUDA_VISIBLE_DEVICES") || facts.host.job || facts.host.container;
+}
+
 bool is_stub(const LibraryFile& file) { return contains(file.real, "/stubs/"); }
+
+bool is_compat(const LibraryFile& file) {
+  return contains(file.real, "/compat/") || contains(file.real, "cuda-compat");
+}
 
 std::string how_found(const Facts& facts, const LibraryFile& file) {
   if (file.route == Route::system_folder) return "in a system folder";

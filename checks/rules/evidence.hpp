@@ -7,6 +7,10 @@
 namespace gpucheck::checks {
 
 inline bool cuda_works(const Facts& facts) { return facts.driver.visible_gpus.value_or(0) > 0; }
+/// Whether CUDA was tried and gave no GPU. A cause of that is looked for only then, so an oddity alone is no alarm.
+inline bool cuda_fails(const Facts& facts) {
+  return !cuda_works(facts) && !facts.driver.visible_gpus.lacks(Gap::not_collected);
+}
 /// The error with which starting CUDA failed.
 inline std::optional<int> cuda_start_error(const Facts& facts) { return facts.driver.visible_gpus.missing().code; }
 
@@ -18,7 +22,22 @@ Observed<Version> driver_version(const Facts& facts);
 /// WSL and Jetson have a driver of their own kind, with no PCI card or ordinary kernel module.
 bool has_desktop_driver(const Facts& facts);
 
+/// The card's chip and generation, as in "GP107 (Pascal)", known from its PCI id alone.
+std::string describe_card(const PciDevice& card);
+/// Null for a card that is newer than the tables.
+const Architecture* architecture_of(const PciDevice& card);
+/// The last line of the driver's kernel log that matches one of these patterns.
+std::optional<std::string> logged(const Facts& facts, const Strings& patterns);
+/// Null if nothing blocks this kernel module.
+const ModuleBlock* find_block(const Facts& facts, std::string_view module);
+/// Null if there is no such file.
+const DeviceFile* find_device_file(const Facts& facts, std::string_view path);
+/// Whether something keeps GPUs from this process on purpose: CUDA_VISIBLE_DEVICES, a job or a container.
+bool gpus_are_rationed(const Facts& facts);
+
 bool is_stub(const LibraryFile& file);
+/// Whether it is a forward-compatibility library: a newer libcuda, meant to run over an older kernel module.
+bool is_compat(const LibraryFile& file);
 /// "through LD_LIBRARY_PATH", with the module that put it there if one did.
 std::string how_found(const Facts& facts, const LibraryFile& file);
 

@@ -71,6 +71,40 @@ Outcome nvlinks_required(const Facts& /*facts*/, const Profile& profile, const G
                   "see which links are down, and reseat the bridges:" + command("nvidia-smi nvlink --status"));
 }
 
+/// The OpenCL platforms that the profile is about. With no loader there are none.
+Observed<std::vector<OpenClPlatform>> opencl_platforms(const Facts& facts, const Profile& profile) {
+  if (facts.opencl.lacks(Gap::absent)) return seen(std::vector<OpenClPlatform>());
+  return facts.opencl.map([&](const std::vector<OpenClPlatform>& platforms) {
+    return where(platforms, [&](const OpenClPlatform& one) {
+      return !profile.opencl_platform || profile.opencl_platform->take(one.name);
+    });
+  });
+}
+
+std::string get_opencl(const Facts& facts) {
+  if (facts.opencl.lacks(Gap::absent))
+    return "install the OpenCL loader." + install_package(facts, "ocl-icd-libopencl1", "ocl-icd");
+  return "install the driver's OpenCL part, which registers itself in /etc/OpenCL/vendors/nvidia.icd. Without root, "
+         "put the line "
+         "libnvidia-opencl.so.1 in a file nvidia.icd, and name its folder in OCL_ICD_VENDORS.";
+}
+
+Outcome opencl_platform_required(const Facts& facts, const Profile& profile) {
+  const auto platforms = opencl_platforms(facts, profile);
+  if (!platforms) return not_verified(platforms.missing());
+  const Strings found = mapped(platforms->empty() ? facts.opencl.value_or({}) : *platforms, &OpenClPlatform::name);
+  return compared(!platforms->empty(), found.empty() ? "none" : listed(found), get_opencl(facts));
+}
+
+Outcome opencl_devices_required(const Facts& facts, const Profile& profile) {
+  const auto platforms = opencl_platforms(facts, profile);
+  if (!platforms) return not_verified(platforms.missing());
+  size_t devices = 0;
+  for (const OpenClPlatform& platform : *platforms) devices += platform.devices.size();
+  return compared(profile.opencl_devices->takes(static_cast<double>(devices)), std::to_string(devices),
+                  get_opencl(facts));
+}
+
 Outcome rate_reaches(const profiles::Floor& floor, double rate, std::string_view unit) {
   return compared(rate >= floor.value, fmt::format("{:.{}f} {}", rate, rate < 100 ? 1 : 0, unit),
                   "run again when the GPU is idle. If it stays low, check its slot, cooling and power limit.");
@@ -120,6 +154,8 @@ std::vector<Requirement> gpu_requirements() {
       {"gpu.memory", "GPU memory", memory_required, described},
       {"gpu.ecc", "ECC", ecc_required, described},
       {"gpu.nvlinks", "Active NVLinks", nvlinks_required, described},
+      {"opencl.platform", "OpenCL platforms", opencl_platform_required},
+      {"opencl.devices", "OpenCL devices", opencl_devices_required},
       {"performance.host_to_device", "Upload", bandwidth_required(&Profile::host_to_device, Direction::host_to_device),
        copied, Level::quick},
       {"performance.device_to_host", "Download",

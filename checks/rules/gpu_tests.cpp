@@ -11,12 +11,14 @@ std::string suspect_the_gpu(const Facts& facts) {
   return "do not trust this GPU's results. Undo any overclocking and power the machine off and on; if it stays so, the "
          "card "
          "or its driver is faulty. The kernel log may say more:" +
-         root_command(facts, "dmesg | grep NVRM");
+         read_kernel_log(facts);
 }
 
 /// The outcome of a test that gave no measurement.
 Outcome not_measured(const Facts& facts, std::string_view test, const Missing& missing) {
-  if (missing.gap == Gap::not_collected) return unknown(fmt::format("{} did not run", test));
+  if (missing.gap == Gap::not_collected)
+    return unknown(fmt::format("{} did not run", test),
+                   "An earlier test ended the run, or the saved report is of a lower level.");
   if (missing.gap == Gap::unsupported)
     return unknown(fmt::format("{} cannot run here", test), sentence(missing.detail));
   if (missing.code == cuda_error::out_of_memory || missing.code == cuda_error::device_unavailable) {
@@ -24,14 +26,6 @@ Outcome not_measured(const Facts& facts, std::string_view test, const Missing& m
                    sentence(missing.detail) + " Try again when it is free.");
   }
   return fail(fmt::format("{} failed", test), sentence(missing.detail), suspect_the_gpu(facts));
-}
-
-/// A test that needs kernels shares their reason for not running.
-template <class T>
-Missing reason_for(const Observed<T>& test, const GpuTests& tests) {
-  if (!test.lacks(Gap::not_collected)) return test.missing();
-  const Missing& earlier = tests.free_bytes ? tests.kernels.missing() : tests.free_bytes.missing();
-  return earlier.gap == Gap::unsupported ? earlier : Missing();
 }
 
 Outcome context_opens(const Facts& facts, const Gpu& gpu) {
@@ -49,13 +43,12 @@ Outcome kernels_load(const Facts& facts, const Gpu& gpu) {
                 "libnvidia-ptxjitcompiler is missing, so only programs with machine code for this GPU run.",
                 install_driver(facts));
   }
-  return not_measured(facts, "Loading gpucheck's kernels", reason_for(kernels, gpu.tests));
+  return not_measured(facts, "Loading gpucheck's kernels", kernels.missing());
 }
 
 Outcome copies_are_right(const Facts& facts, const Gpu& gpu) {
   const auto& transfers = gpu.tests.bandwidth;
-  if (!transfers || transfers->empty())
-    return not_measured(facts, "The bandwidth test", reason_for(transfers, gpu.tests));
+  if (!transfers || transfers->empty()) return not_measured(facts, "The bandwidth test", transfers.missing());
   constexpr std::array patterns{"{} up", "{} down", "{} GB/s on the device"};
   constexpr std::array routes{"to the GPU", "from the GPU", "within the GPU"};
   std::vector<Figure> figures;
@@ -73,7 +66,7 @@ Outcome copies_are_right(const Facts& facts, const Gpu& gpu) {
 
 Outcome product_is_right(const Facts& facts, const Gpu& gpu) {
   const Observed<Matmul>& matmul = gpu.tests.matmul;
-  if (!matmul) return not_measured(facts, "The matrix multiply", reason_for(matmul, gpu.tests));
+  if (!matmul) return not_measured(facts, "The matrix multiply", matmul.missing());
   if (matmul->wrong_rows > 0) {
     return fail("The matrix multiply gives wrong results",
                 fmt::format("{} of {} rows differ from the CPU's.", matmul->wrong_rows, matmul->size),
@@ -86,7 +79,7 @@ Outcome product_is_right(const Facts& facts, const Gpu& gpu) {
 
 Outcome clips_are_right(const Facts& facts, const Gpu& gpu) {
   const auto& clips = gpu.tests.encoder;
-  if (!clips || clips->empty()) return not_measured(facts, "The Motion JPEG encoder", reason_for(clips, gpu.tests));
+  if (!clips || clips->empty()) return not_measured(facts, "The Motion JPEG encoder", clips.missing());
   const auto wrong = where(*clips, [](const EncodedClip& clip) { return clip.wrong_frames > 0; });
   if (wrong.empty())
     return pass(fmt::format("{} give exactly the CPU's bytes", listed(mapped(*clips, &EncodedClip::mode))));
@@ -100,7 +93,12 @@ Outcome clips_are_right(const Facts& facts, const Gpu& gpu) {
 }  // namespace
 
 Checks gpu_test_checks() {
-  return {{"gpu.context", context_opens, About::gpu, "A CUDA context opens on each GPU.", {"gpu.query"}, Level::quick},
+  return {{"gpu.context",
+           context_opens,
+           About::gpu,
+           "A CUDA context opens on each GPU.",
+           {"access.compute-mode"},
+           Level::quick},
           {"bandwidth.data",
            copies_are_right,
            About::gpu,

@@ -8,54 +8,296 @@
 namespace gpucheck::checks {
 namespace {
 
+Outcome container_has_driver(const Facts& facts) {
+  if (!facts.host.container) return skip("This is not a container");
+  if (cuda_works(facts)) return pass("The container has the host's GPUs and driver");
+  if (!cuda_fails(facts) || !facts.kernel.device_files) return skip("CUDA was not started");
+  const Container container = *facts.host.container;
+  const std::string visible = facts.environment.variable("NVIDIA_VISIBLE_DEVICES").value_or("all");
+  const auto is_gpu = [](const DeviceFile& file) {
+    return file.path != "/dev/nvidiactl" && file.path != "/dev/nvidia-uvm";
+  };
+  if (std::ranges::none_of(*facts.kernel.device_files, is_gpu)) {
+    const bool hidden = has(Strings{"", "none", "void"}, visible);
+    return fail("The container was started without a GPU",
+                "It has no /dev/nvidia0." + (hidden ? fmt::format(" NVIDIA_VISIBLE_DEVICES is '{}'.", visible) : ""),
+                (hidden ? "set NVIDIA_VISIBLE_DEVICES to all, and " : "") + give_container_gpus(container));
+  }
+  const bool has_real_libcuda = facts.driver.libcuda_search &&
+                                std::ranges::any_of(facts.driver.libcuda_search->files, [](const LibraryFile& file) {
+                                  return !is_stub(file) && !is_compat(file) && file.state != FileState::dangling;
+                                });
+  if (has_real_libcuda) return pass("The container has device files and a libcuda");
+  const std::string capabilities = facts.environment.variable("NVIDIA_DRIVER_CAPABILITIES").value_or("");
+  const Strings granted = split(capabilities, ',');
+  if (container != Container::apptainer && !has(granted, "compute") && !has(granted, "all") &&
+      (!capabilities.empty() || facts.driver.nvml_driver_version)) {
+    return fail(
+        "The container has the GPU, but not the driver's CUDA library",
+        fmt::format(
+            "NVIDIA_DRIVER_CAPABILITIES is '{}', which lacks compute. nvidia-smi works without it, and CUDA does not.",
+            capabilities),
+        "start the container with:" + command("-e " + shell_word("NVIDIA_DRIVER_CAPABILITIES=compute," +
+                                                                 (capabilities.empty() ? "utility" : capabilities))));
+  }
+  return fail("The container has the GPU's device files, but not the driver's libraries",
+              "libcuda must come from the host, to match its kernel module.", give_container_gpus(container));
+}
+
+std::string install_libraries(const Facts& facts) {
+  if (!facts.kernel.loaded || !has_desktop_driver(facts) || facts.host.container) return install_driver(facts);
+  const Version& version = facts.kernel.loaded->version;
+  const std::string debian_name = family_of(facts) == Family::ubuntu
+                                      ? fmt::format("--reinstall libnvidia-compute-{}", version.part(0))
+                                      : "--reinstall libcuda1";
+  const char* other_name = family_of(facts) == Family::fedora ? "xorg-x11-drv-nvidia-cuda-libs"
+                           : family_of(facts) == Family::suse ? "nvidia-compute-G06"
+                                                              : "nvidia-driver-cuda-libs";
+  return fmt::format("install the 64-bit libraries of driver {}.", version) +
+         install_package(facts, debian_name, other_name);
+}
+
+/// Another copy that would work, if it were the one to load.
+const LibraryFile* good_copy(const Facts& facts, const Observed<LibrarySearch>& search, const LibraryFile* other_than) {
+  if (!search) return nullptr;
+  return first_where(search->files, [&](const LibraryFile& file) {
+    if (file.state != FileState::loadable || is_stub(file) || is_compat(file) ||
+        (other_than != nullptr && file.real == other_than->real))
+      return false;
+    if (facts.host.platform.is(Platform::wsl2)) return contains(file.path, "/wsl/");
+    if (facts.host.platform.is(Platform::jetson))
+      return contains(file.path, "/tegra/") || contains(file.path, "/nvidia/");
+    return !facts.kernel.loaded || file.version == facts.kernel.loaded->version ||
+           file.version.value_or(Version()).size() < 2;
+  });
+}
+
+std::string make_loadable(const Facts& facts, const LibraryFile& file) {
+  const std::string folder = folder_of(file.path);
+  if (!file.path.ends_with(".so.1")) {
+    return "have the link made:" + root_command(facts, "ldconfig") + "\nOr, without root:" + command("mkdir -p ~/lib") +
+           command(fmt::format("ln -s {} ~/lib/libcuda.so.1", shell_word(file.path))) +
+           "\nand add $HOME/lib to LD_LIBRARY_PATH.";
+  }
+  return "add its folder to the loader's path:" + prepend_folder(facts, "LD_LIBRARY_PATH", folder) +
+         "\nFor everyone, name it in a file of /etc/ld.so.conf.d and run ldconfig.";
+}
+
+/// How to be rid of a wrong library, and get the right one if that does not load by itself.
+std::string replace_library(const Facts& facts, const Observed<LibrarySearch>& search, const LibraryFile& wrong) {
+  const LibraryFile* good = good_copy(facts, search, &wrong);
+  if (good == nullptr) return stop_loading(facts, wrong) + "\nThen " + install_libraries(facts);
+  if (good->route == Route::none)
+    return stop_loading(facts, wrong) + fmt::format("\nThe right one is {}, so then ", good->path) +
+           make_loadable(facts, *good);
+  const bool needs_root = wrong.route != Route::ld_library_path && wrong.route != Route::ld_preload;
+  return stop_loading(facts, wrong) + (needs_root ? "\nOr, without root, put the right one first:" +
+                                                        prepend_folder(facts, "LD_LIBRARY_PATH", folder_of(good->path))
+                                                  : "");
+}
+
 Outcome libcuda_loads(const Facts& facts) {
   const Observed<LibraryFile>& libcuda = facts.driver.libcuda;
   if (libcuda) return pass(fmt::format("libcuda is {}, {}", libcuda->real, how_found(facts, *libcuda)));
   if (libcuda.lacks(Gap::not_collected)) return skip("libcuda was not looked for");
-  return fail("libcuda.so.1 does not load", sentence(libcuda.missing().detail), install_driver(facts));
+  const LibrarySearch search = facts.driver.libcuda_search.value_or({});
+  const std::string reason = sentence(libcuda.missing().detail);
+  if (const LibraryFile* winner = search.winner()) {
+    const std::string fix = good_copy(facts, facts.driver.libcuda_search, winner) != nullptr
+                                ? replace_library(facts, facts.driver.libcuda_search, *winner)
+                                : install_libraries(facts);
+    if (winner->state == FileState::loadable) return fail(fmt::format("{} does not load", winner->path), reason, fix);
+    return fail(fmt::format("{} is {}", winner->path,
+                            winner->state == FileState::damaged ? "damaged or truncated" : "not readable by this user"),
+                fmt::format("It is the first libcuda that the loader finds, {}. {}", how_found(facts, *winner), reason),
+                fix);
+  }
+  if (const LibraryFile* good = good_copy(facts, facts.driver.libcuda_search, nullptr)) {
+    return fail("The loader does not find libcuda.so.1",
+                fmt::format("The library is there, as {}, but nothing leads the loader to it.", good->path),
+                make_loadable(facts, *good));
+  }
+  if (const LibraryFile* file =
+          first_where(search.files, [](const LibraryFile& one) { return one.state != FileState::loadable; })) {
+    return fail("There is no libcuda.so.1 that a 64-bit program can load",
+                file->state == FileState::dangling
+                    ? fmt::format("{} is a link to {}, which does not exist.", file->path, file->real)
+                    : fmt::format("{} is 32-bit, or for another CPU.", file->path),
+                install_libraries(facts));
+  }
+  return fail("The driver's libcuda.so.1 is not installed",
+              "It comes with the driver, not with the toolkit. No CUDA program can start without it.",
+              install_libraries(facts));
 }
 
 Outcome libcuda_is_no_stub(const Facts& facts) {
   const Observed<LibraryFile>& libcuda = facts.driver.libcuda;
   if (!libcuda) return skip("No libcuda is loaded");
-  if (cuda_works(facts) || (!is_stub(*libcuda) && cuda_start_error(facts) != cuda_error::stub_library)) {
+  if (cuda_works(facts) || (!is_stub(*libcuda) && cuda_start_error(facts) != cuda_error::stub_library))
     return pass("libcuda is a real driver");
-  }
   return fail(fmt::format("The toolkit's stub of libcuda is loaded, {}", how_found(facts, *libcuda)),
               fmt::format("{} is there only for the linker. No CUDA program can start with it.", libcuda->path),
-              stop_loading(facts, *libcuda));
+              replace_library(facts, facts.driver.libcuda_search, *libcuda));
+}
+
+Outcome compat_is_used_rightly(const Facts& facts) {
+  const Observed<LibraryFile>& libcuda = facts.driver.libcuda;
+  const int error = cuda_start_error(facts).value_or(0);
+  if (!libcuda || !is_compat(*libcuda)) return skip("No forward-compatibility library is loaded");
+  if (error != cuda_error::compat_not_supported && error != cuda_error::driver_mismatch)
+    return pass("The forward-compatibility library suits this GPU and driver");
+  const auto driver = facts.kernel.loaded.map(&KernelModule::version);
+  std::string reason = "It works only on data-centre GPUs.";
+  if (error == cuda_error::driver_mismatch) {
+    reason = driver && libcuda->version && *libcuda->version < *driver
+                 ? fmt::format("It is {}, older than the kernel module, {}, and is meant only for older ones.",
+                               *libcuda->version, *driver)
+                 : "It does not support this kernel module's branch.";
+  }
+  return fail(
+      fmt::format("A forward-compatibility libcuda is loaded, {}, and does not work here", how_found(facts, *libcuda)),
+      fmt::format("That is {}. {}", libcuda->real, reason),
+      replace_library(facts, facts.driver.libcuda_search, *libcuda));
+}
+
+Outcome no_leftover_hides_libcuda(const Facts& facts) {
+  const Observed<LibraryFile>& libcuda = facts.driver.libcuda;
+  if (!libcuda) return skip("No libcuda is loaded");
+  const LibraryFile* good = good_copy(facts, facts.driver.libcuda_search, &*libcuda);
+  const bool differs = has_desktop_driver(facts)
+                           ? facts.kernel.loaded && libcuda->version && libcuda->version != facts.kernel.loaded->version
+                           : libcuda->version.value_or(Version()).part(0) > 1;
+  if (cuda_works(facts) || !differs || (good == nullptr && has_desktop_driver(facts)))
+    return pass("No other libcuda hides the driver's");
+  const char* origin = facts.host.platform.is(Platform::wsl2)
+                           ? "Under WSL the driver comes from Windows, and a Linux driver must not be installed."
+                       : facts.host.platform.is(Platform::jetson)
+                           ? "A Jetson's driver comes with JetPack, and the desktop driver must not be installed."
+                           : "It is left over from another release of the driver.";
+  return fail(fmt::format("libcuda {} hides the right one", *libcuda->version),
+              fmt::format("{} is found first, {}. {}{}", libcuda->path, how_found(facts, *libcuda), origin,
+                          good != nullptr ? fmt::format(" The right one is {}.", good->real) : ""),
+              replace_library(facts, facts.driver.libcuda_search, *libcuda));
 }
 
 Outcome versions_match(const Facts& facts) {
-  if (!facts.kernel.loaded || !facts.driver.libcuda || !facts.driver.libcuda->version || !has_desktop_driver(facts)) {
+  const Observed<LibraryFile>& libcuda = facts.driver.libcuda;
+  if (!facts.kernel.loaded || !libcuda || libcuda->version.value_or(Version()).size() < 2 ||
+      !has_desktop_driver(facts)) {
     return skip("The versions of the kernel module and of libcuda are not both known");
   }
   const Version& loaded = facts.kernel.loaded->version;
-  const Version& library = *facts.driver.libcuda->version;
-  if (loaded == library || cuda_works(facts))
-    return pass(fmt::format("libcuda {} works with kernel module {}", library, loaded));
-  return fail(fmt::format("The loaded kernel module is {}, but libcuda is {}", loaded, library),
-              "No CUDA program can start.", "reboot. If they still differ, " + install_driver(facts, library.part(0)));
+  const Version& library = *libcuda->version;
+  if (loaded == library || cuda_works(facts) || is_compat(*libcuda))
+    return pass(fmt::format("libcuda {} goes with kernel module {}", library, loaded));
+  const std::string summary = fmt::format("The loaded kernel module is {}, but libcuda is {}", loaded, library);
+  if (facts.host.container) {
+    return fail(summary,
+                fmt::format("{} is part of the image, or the host's driver was upgraded while in use.", libcuda->real),
+                "remove the driver's packages from the image, since libcuda must come from the host. If it has none, "
+                "run gpucheck on the host.");
+  }
+  const Observed<KernelModule> on_disk =
+      facts.kernel.on_disk ? facts.kernel.on_disk->module : facts.kernel.on_disk.missing();
+  if (!on_disk) {
+    return fail(summary, "The driver was changed while in use. No CUDA program can start.",
+                facts.kernel.on_disk || !facts.kernel.other_kernels.empty()
+                    ? "reboot. If they still differ, " + install_driver(facts, library.part(0))
+                    : "there is no module on disk for this kernel, so " + install_driver(facts, library.part(0)));
+  }
+  if (on_disk->version != library) {
+    return fail(
+        summary,
+        fmt::format("The module on disk is {}, so a restart alone will not help. Only part of the driver was upgraded.",
+                    on_disk->version),
+        "remove every NVIDIA driver package, then " + install_driver(facts, library.part(0)));
+  }
+  if (facts.kernel.on_disk->older_than_boot) {
+    return fail(
+        summary,
+        fmt::format("The module on disk was {} before this boot, so the old one came from the initial RAM disk.",
+                    library),
+        "rebuild that, and reboot:" + rebuild_initramfs(facts));
+  }
+  return fail(summary, "The driver was upgraded while in use. No CUDA program can start.",
+              fmt::format("reboot. The module on disk is already {}.", library));
+}
+
+Outcome next_boot_will_work(const Facts& facts) {
+  const Observed<LibraryFile>& libcuda = facts.driver.libcuda;
+  if (!cuda_works(facts) || !libcuda || !facts.kernel.loaded || !facts.kernel.on_disk ||
+      !facts.kernel.on_disk->module || facts.host.container) {
+    return skip("The module on disk was not compared");
+  }
+  const Version& on_disk = facts.kernel.on_disk->module->version;
+  if (on_disk == facts.kernel.loaded->version || libcuda->version != facts.kernel.loaded->version)
+    return pass("The module on disk is the one in use");
+  return warn(fmt::format("The kernel module on disk is {}, but libcuda is {}", on_disk, *libcuda->version),
+              "CUDA works until the next reboot loads that module, and then stops.",
+              "finish the change: " + install_driver(facts, on_disk.part(0)));
+}
+
+Outcome nvml_works(const Facts& facts) {
+  const Observed<Version>& version = facts.driver.nvml_driver_version;
+  if (version) return pass("NVML answers");
+  const LibraryFile* winner = facts.driver.nvml_search ? facts.driver.nvml_search->winner() : nullptr;
+  const bool is_broken = version.lacks(Gap::timed_out) || version.lacks(Gap::crashed);
+  const bool is_wrong_file = winner != nullptr && (is_stub(*winner) || winner->state == FileState::damaged ||
+                                                   version.missing().code == nvml_error::version_mismatch);
+  if (!cuda_works(facts) || (!is_broken && !is_wrong_file))
+    return skip("NVML is not available, and CUDA does not need it");
+  const std::string effect = sentence(version.missing().detail) +
+                             " CUDA works, but nvidia-smi and NCCL will not, and the GPUs' health cannot be read.";
+  if (is_wrong_file)
+    return warn(fmt::format("The wrong NVML is loaded: {}", winner->real), effect,
+                replace_library(facts, facts.driver.nvml_search, *winner));
+  return warn("NVML does not answer", effect,
+              "look for a failing GPU in the kernel log, and reboot:" + read_kernel_log(facts));
 }
 
 }  // namespace
 
 Checks libcuda_checks() {
-  return {{"driver.library",
+  return {{"container.driver",
+           container_has_driver,
+           About::gpu,
+           "A container was given the GPU's device files and the host's libcuda.",
+           {"kernel.loaded"}},
+          {"driver.library",
            libcuda_loads,
            About::gpu,
            "The dynamic loader finds a libcuda.so.1 that loads.",
-           {"gpu.present"}},
+           {"container.driver"}},
           {"driver.stub",
            libcuda_is_no_stub,
            About::gpu,
            "That libcuda is not the stub that the toolkit has for the linker.",
            {"driver.library"}},
+          {"driver.compat",
+           compat_is_used_rightly,
+           About::gpu,
+           "A forward-compatibility libcuda is loaded only where it works.",
+           {"driver.stub"}},
+          {"driver.leftover",
+           no_leftover_hides_libcuda,
+           About::gpu,
+           "A libcuda from another driver does not hide the right one.",
+           {"driver.compat"}},
           {"driver.version-match",
            versions_match,
            About::gpu,
            "libcuda is of the same release as the loaded kernel module.",
-           {"driver.stub"}}};
+           {"driver.leftover"}},
+          {"driver.next-boot",
+           next_boot_will_work,
+           About::gpu,
+           "The kernel module on disk will match libcuda after a reboot.",
+           {"driver.version-match"}},
+          {"driver.nvml",
+           nvml_works,
+           About::gpu,
+           "NVML, if it is installed, is the driver's own and answers.",
+           {"driver.version-match"}}};
 }
 
 }  // namespace gpucheck::checks

@@ -40,12 +40,10 @@ std::vector<Check> requirement_checks(const Profile& profile) {
     // `required: false` asks for nothing.
     if (spellings.empty() || (key.name.ends_with(".required") && spellings.front() == "false")) continue;
     const Requirement* known = first_where(requirements, [&](const Requirement& row) { return row.key == key.name; });
-    const Requirement unprobed{key.name, key.name, [](const Facts&) {
-                                 return not_verified({Gap::unsupported, "This gpucheck does not probe it"});
-                               }};
+    if (known == nullptr) throw std::logic_error("there is no rule for the key " + key.name);
     const std::string expected =
         key.name.ends_with(".required") ? "working" : listed(spellings, has(all_of, key.name) ? "and" : "or");
-    checks.push_back(as_check(known != nullptr ? *known : unprobed, expected));
+    checks.push_back(as_check(*known, expected));
   }
   for (const auto& library : profile.libraries) {
     const Rule rule = [library](const Facts& facts) {

@@ -8,7 +8,12 @@ namespace gpucheck::checks {
 using Checks = std::vector<Check>;
 
 Checks presence_checks();
+Checks kernel_checks();
 Checks libcuda_checks();
+Checks access_checks();
+Checks visibility_checks();
+Checks health_checks();
+Checks library_checks();
 Checks startup_checks();
 Checks module_checks();
 Checks toolkit_checks();

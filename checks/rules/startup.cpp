@@ -2,11 +2,10 @@
 
 #include "checks/rules/advice.hpp"
 #include "checks/rules/rules.hpp"
+#include "core/driver_errors.hpp"
 
 namespace gpucheck::checks {
 namespace {
-
-std::string read_kernel_log(const Facts& facts) { return root_command(facts, "dmesg | grep NVRM"); }
 
 Outcome cuda_starts(const Facts& facts) {
   const Observed<int>& visible = facts.driver.visible_gpus;
@@ -28,8 +27,51 @@ Outcome cuda_starts(const Facts& facts) {
     return fail("The driver crashes", reason + " Every CUDA program will crash in the same way.",
                 "the driver's files are damaged or mixed, so " + install_driver(facts));
   }
+  constexpr int unknown_error = 999;
+  if (cuda_start_error(facts) == unknown_error && facts.driver.nvml_driver_version &&
+      has(facts.kernel.modules.value_or({}), "nvidia_uvm")) {
+    return fail("CUDA does not start, though the driver answers",
+                reason + " The nvidia_uvm module gets into this state after a suspend.",
+                "close what uses the GPU and reload that module, or reboot:" + root_command(facts, "rmmod nvidia_uvm") +
+                    root_command(facts, "modprobe nvidia_uvm"));
+  }
   return fail("CUDA does not start", reason,
               "look for the driver's own reason in the kernel log:" + read_kernel_log(facts));
+}
+
+Outcome driver_reaches_gpu(const Facts& facts) {
+  if (cuda_works(facts)) return pass("The driver reaches a GPU");
+  const auto line = logged(facts, {"*fallen off the bus*", "*RmInitAdapter failed*", "*rm_init_adapter failed*"});
+  const bool nvml_lost_it = facts.driver.nvml_driver_version.missing().code == nvml_error::gpu_is_lost;
+  if (!cuda_fails(facts) || (!line && !nvml_lost_it)) return skip("Nothing says that a GPU was lost");
+  const bool fell_off = nvml_lost_it || contains(*line, "fallen off");
+  return fail(fell_off ? "The GPU has fallen off the bus" : "The driver cannot start the GPU",
+              line ? "The kernel log says: " + *line : sentence(facts.driver.nvml_driver_version.missing().detail),
+              "power the machine off and on. If it comes back, reseat the card and its power cables, check its "
+              "cooling, and then replace it.");
+}
+
+Outcome all_cards_offered(const Facts& facts) {
+  if (!cuda_works(facts) || !facts.pci || gpus_are_rationed(facts)) return skip("Not every GPU need be visible here");
+  const auto is_missing = [&](const PciDevice& card) {
+    const Gpu* gpu = first_where(facts.gpus, [&](const Gpu& listed) { return listed.bus_id == card.bus_id; });
+    // A card that another driver holds was given to it on purpose, and MIG shows one instance at a time.
+    if (card.driver.value_or("nvidia") != "nvidia" ||
+        (gpu != nullptr && (gpu->cuda || (gpu->nvml && gpu->nvml->mig_instances))))
+      return false;
+    const Architecture* architecture = architecture_of(card);
+    const int branch = driver_version(facts).value_or({}).part(0);
+    return architecture == nullptr || branch <= architecture->last_driver_branch.value_or(branch);
+  };
+  const auto missing = where(pci_gpus(facts), is_missing);
+  if (missing.empty() || pci_gpus(facts).size() <= static_cast<size_t>(*facts.driver.visible_gpus))
+    return pass("CUDA offers every card");
+  const auto line = logged(facts, {"*" + missing.front().bus_id.substr(0, missing.front().bus_id.find('.')) + "*"});
+  return warn(fmt::format("CUDA offers {} of the {} on the bus", *facts.driver.visible_gpus,
+                          counted(pci_gpus(facts).size(), "GPU")),
+              fmt::format("It does not offer {}.{}", listed(mapped(missing, &PciDevice::bus_id)),
+                          line ? " The kernel log says: " + *line : ""),
+              "see that you may use its /dev/nvidia file, and look for the driver's reason:" + read_kernel_log(facts));
 }
 
 Outcome device_query(const Facts& /*facts*/, const Gpu& gpu) {
@@ -47,7 +89,17 @@ Outcome device_query(const Facts& /*facts*/, const Gpu& gpu) {
 
 Checks startup_checks() {
   return {
-      {"driver.init", cuda_starts, About::gpu, "cuInit succeeds in time, and offers a GPU.", {"driver.version-match"}},
+      {"driver.gpu-lost",
+       driver_reaches_gpu,
+       About::gpu,
+       "The driver has not lost the GPU, or failed to start it.",
+       {"access.visible-devices"}},
+      {"driver.init", cuda_starts, About::gpu, "cuInit succeeds in time, and offers a GPU.", {"driver.gpu-lost"}},
+      {"gpu.all-offered",
+       all_cards_offered,
+       About::gpu,
+       "CUDA offers every card on the bus, unless something hides some on purpose.",
+       {"driver.init"}},
       {"gpu.query", device_query, About::gpu, "The driver gives a sound description of each GPU.", {"driver.init"}}};
 }
 

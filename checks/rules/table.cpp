@@ -5,8 +5,9 @@ namespace gpucheck::checks {
 const std::vector<Check>& all_checks() {
   static const Checks table = [] {
     Checks checks;
-    for (const auto part : {presence_checks, libcuda_checks, startup_checks, module_checks, toolkit_checks,
-                            compatibility_checks, environment_checks, gpu_test_checks, compile_checks}) {
+    for (const auto part : {presence_checks, kernel_checks, libcuda_checks, access_checks, visibility_checks,
+                            startup_checks, health_checks, module_checks, toolkit_checks, compatibility_checks,
+                            environment_checks, library_checks, gpu_test_checks, compile_checks}) {
       append(checks, part());
     }
     return checks;
@@ -16,8 +17,13 @@ const std::vector<Check>& all_checks() {
 
 const std::vector<Topic>& all_topics() {
   static const std::vector<Topic> topics{{"os", "os.release"},
+                                         {"job", "job.gpu-request"},
+                                         {"container", ""},
+                                         {"kernel", ""},
                                          {"driver", "driver.init"},
+                                         {"access", ""},
                                          {"gpu", "gpu.query"},
+                                         {"health", ""},
                                          {"modules", "modules.single-toolkit"},
                                          {"toolkit", "toolkit.host-compiler"},
                                          {"env", "env.runtime"},

@@ -23,7 +23,12 @@ class TextReport {
 
   [[nodiscard]] std::string render() const {
     Strings sections{style_.verbose ? every_result() : healthy_topics()};
-    append(sections, mapped(where(machine_, is_problem), [this](const Finding& finding) { return in_full(finding); }));
+    Strings fixes;
+    for (const Finding& finding : where(machine_, is_problem)) {
+      if (finding.summary.starts_with(checks::waits_on) && !style_.verbose) continue;
+      sections.push_back(in_full(finding, has(fixes, finding.fix)));
+      fixes.push_back(finding.fix);
+    }
     sections.push_back(requirements());
     sections.push_back(verdict());
     std::erase(sections, "");
@@ -57,11 +62,11 @@ class TextReport {
       Findings shown = where(findings, [&](const Finding& finding) {
         return finding.id == topic.headline && finding.status == Status::pass;
       });
-      // What --only asks for by name is shown, even if it is not the topic's usual line.
+      // What --only asks for is shown, even if it is not the topic's usual line or was skipped.
       if (shown.empty() && !report_.selection.only.empty())
-        shown = where(findings, [](const Finding& finding) { return finding.status == Status::pass; });
+        shown = where(findings, [](const Finding& finding) { return !contains(finding.summary, "--only"); });
       for (const Finding& finding : shown) {
-        lines += labelled(Status::pass, fmt::format("{:<{}}", topic.name, topic_width),
+        lines += labelled(finding.status, fmt::format("{:<{}}", topic.name, topic_width),
                           finding.summary + gpus_of(finding), label_width + topic_width);
       }
     }
@@ -78,10 +83,11 @@ class TextReport {
     return lines;
   }
 
-  [[nodiscard]] std::string in_full(const Finding& finding) const {
+  [[nodiscard]] std::string in_full(const Finding& finding, bool fix_was_given) const {
     std::string block = labelled(finding.status, finding.id + "  ", finding.summary + gpus_of(finding), label_width);
     if (!finding.detail.empty()) block += paragraphs("", finding.detail, label_width);
-    if (!finding.fix.empty()) block += paragraphs("", "Fix: " + finding.fix, label_width);
+    if (!finding.fix.empty())
+      block += paragraphs("", "Fix: " + (fix_was_given ? "as above." : finding.fix), label_width);
     return block;
   }
 
@@ -116,7 +122,9 @@ class TextReport {
 
   [[nodiscard]] std::string what_passed() const {
     const Selection& selection = report_.selection;
-    if (!selection.only.empty() || !selection.skip.empty()) return "The selected checks pass.";
+    if (!has(mapped(report_.findings, &Finding::status), Status::pass))
+      return "Nothing failed, but no selected check applies here.";
+    if (!selection.only.empty() || !selection.skip.empty()) return "No selected check fails.";
     if (selection.level == Level::env) return "The setup is sound. Nothing was compiled or launched.";
     const auto has_passed = [&](std::string_view id) {
       return std::ranges::any_of(

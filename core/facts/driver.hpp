@@ -18,16 +18,6 @@ struct PciDevice {
   [[nodiscard]] bool is_gpu() const { return device_class >> 16 == 0x03; }
 };
 
-struct KernelModule {
-  Version version;
-  /// NVIDIA's open kernel module, as against the proprietary one.
-  bool open = false;
-};
-
-struct Kernel {
-  Observed<KernelModule> loaded;
-};
-
 struct Driver {
   Observed<LibrarySearch> libcuda_search;
   Observed<LibrarySearch> nvml_search;
@@ -40,6 +30,11 @@ struct Driver {
   /// The kernel driver's version according to NVML, or how starting NVML failed.
   Observed<Version> nvml_driver_version;
   Observed<Version> nvml_version;
+};
+
+struct OpenClPlatform {
+  std::string name;
+  Strings devices;
 };
 
 }  // namespace gpucheck::inline core

@@ -25,6 +25,27 @@ struct CudaDevice {
   }
 };
 
+struct GpuProcess {
+  int id = 0;
+  /// These two are empty for a process outside this container.
+  std::optional<std::string> owner;
+  std::optional<std::string> name;
+  std::optional<uint64_t> memory_bytes;
+};
+
+/// How Ampere and later GPUs replace bad memory.
+struct RemappedRows {
+  int correctable = 0;
+  int uncorrectable = 0;
+  bool pending = false;
+  bool failed = false;
+};
+
+struct PcieLink {
+  int generation = 0;
+  int width = 0;
+};
+
 /// A GPU as NVML describes it. Any field can be unsupported.
 struct NvmlDevice {
   std::string bus_id;
@@ -35,6 +56,19 @@ struct NvmlDevice {
   /// N in /dev/nvidiaN.
   Observed<int> minor_number;
   Observed<int> active_nvlinks;
+  Observed<PcieLink> link;
+  Observed<PcieLink> widest_link;
+  /// Since the driver was loaded.
+  Observed<uint64_t> uncorrected_ecc_errors;
+  Observed<int> retired_pages;
+  Observed<bool> retirement_pending;
+  Observed<RemappedRows> remapped_rows;
+  /// The bits of nvmlClocksThrottleReasons.
+  Observed<uint64_t> slowdown_reasons;
+  Observed<int> temperature;
+  /// Absent while MIG is off.
+  Observed<int> mig_instances;
+  Observed<std::vector<GpuProcess>> processes;
 };
 
 /// One GPU, joined from its sources by PCI bus id.

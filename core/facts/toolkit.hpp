@@ -19,6 +19,8 @@ struct Compiler {
   /// "gcc", "clang", "nvhpc" or "intel".
   std::string family;
   Version version;
+  /// The glibc of the headers that it compiles against, which for conda is not the system's.
+  std::optional<Version> glibc;
 };
 
 /// A variable such as CUDA_HOME, with which build systems find a toolkit.
@@ -46,7 +48,9 @@ struct Toolkit {
   Observed<Compiler> host_compiler;
   /// The newest release of the host compiler's family that the toolkit's headers accept.
   Observed<Version> newest_host_compiler;
-  /// Other host compilers on this machine, listed when the one in use is too new or missing.
+  /// The functions of C23 that the toolkit's headers declare without the `noexcept` that newer glibcs give them.
+  Observed<Strings> unmarked_math;
+  /// Other host compilers on this machine, listed when the one in use is too new, is missing or fails to build.
   std::vector<Compiler> other_compilers;
   /// The version of the CUDA runtime header that nvcc sees. Its source is that header.
   Observed<Version> header;

@@ -113,6 +113,7 @@ TEST_CASE_FIXTURE(Sandbox, "bad usage and bad files exit 2 with their cause, and
   write("cut.json", "{\"schema\": 1,\n\"facts\": {");
   write("future.json", R"({"schema": 2})");
   write("other.json", "[1]");
+  write("lab.json", R"({"name": "lab"})");
   write("shape.json", R"({"schema": 1, "facts": {"gpus": [{"selected": "yes"}]}})");
   write("deep.json", std::string(100000, '['));
   const std::pair<const char*, const char*> cases[] = {
@@ -127,6 +128,8 @@ TEST_CASE_FIXTURE(Sandbox, "bad usage and bad files exit 2 with their cause, and
       {"--output report.pdf", "report.pdf: the ending names no format"},
       {"--output gone/r.json", "gone/r.json: No such file"},
       {"--timeout 0", "--timeout"},
+      {"profile lst", "list, show"},
+      {"--profile ./lab.json --output lab.json", "the output is the profile"},
       {"--device first", "--device first"},
       {"--frobnicate", "--frobnicate"},
       {"chekc", "the nearest is 'check'"},

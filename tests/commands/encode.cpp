@@ -71,6 +71,20 @@ TEST_CASE_FIXTURE(WithClip, "a short last frame is dropped with a warning") {
   CHECK(read("out.mjpeg") == expected(2));
 }
 
+TEST_CASE_FIXTURE(WithClip, "stdin and stdout work, and appending to a file keeps what it had") {
+  write("all.mjpeg", "earlier");
+  CHECK(shell("for out in - /dev/stdout; do cat clip.yuv | gpucheck encode -w 70 -h 34 -o $out -; done >>all.mjpeg")
+            .status == 0);
+  CHECK(read("all.mjpeg") == "earlier" + expected() + expected());
+  CHECK_HAS(shell("echo 'YUV4MPEG2 W70 H34' | cat - clip.yuv | gpucheck encode -w 70 -h 34 -o out.mjpeg -").err,
+            "this is Y4M");
+}
+
+TEST_CASE_FIXTURE(WithClip, "a driver that crashes after the last frame costs nothing") {
+  CHECK(encode("clip.yuv", "STAND_IN_CRASH=cuCtxDestroy_v2").status == 0);
+  CHECK(read("out.mjpeg") == expected());
+}
+
 TEST_CASE_FIXTURE(WithClip, "a slow pipe is no hang") {
   CHECK(encode("--timeout 1 --mode cpu <(sleep 2; cat clip.yuv)").status == 0);
   CHECK(read("out.mjpeg") == expected());

@@ -1,3 +1,4 @@
+#include "samples/matmul.hpp"
 #include "samples/suite.hpp"
 #include "tests/support/gpu.hpp"
 
@@ -18,6 +19,16 @@ TEST_CASE("the main job's workloads are right from both images") {
     }
     CHECK(results.matmul->wrong_rows == 0);
     for (const EncodedClip& clip : *results.encoder) CHECK(clip.wrong_frames == 0);
+  }
+}
+
+TEST_CASE("the matrix multiply is exact with one tile and with several") {
+  SKIP_UNLESS(has_gpu(), "needs a GPU");
+  const platform::Context context(0);
+  const platform::Context::Entered entered(context);
+  for (const Kernels image : built_images()) {
+    const platform::GpuModule module(samples::kernel_images(), "matmul", image);
+    for (const int size : {128, 384}) CHECK(samples::measure_matmul(module, size).wrong_rows == 0);
   }
 }
 

@@ -60,9 +60,22 @@ TEST_CASE("hiding a failure does not turn the tests behind it green") {
   Facts facts = healthy_machine();
   break_cuda(facts, 999);
   CHECK(judged(facts, "", {.skip = {"driver.*"}}).verdict == Verdict::incomplete);
+  CHECK(judged(facts, "", {.only = {"gpu.query"}}).verdict == Verdict::incomplete);
   CHECK(judged(facts, "", {.only = {"matmul"}}).verdict == Verdict::incomplete);
   CHECK(judged(facts, "severity: {driver.init: warn}", {}).verdict == Verdict::incomplete);
   CHECK(judged(facts, "", {.only = {"toolkit.*"}}).verdict == Verdict::pass);
+}
+
+TEST_CASE("a profile is not said to match on evidence that is missing or was passed over") {
+  Facts facts = healthy_machine();
+  CHECK_FALSE(judged(facts, "extends: inf5063", {.only = {"profile.os.arch"}}).profile->matches.has_value());
+  facts.gpus[0].tests.matmul->wrong_rows = 1;
+  CHECK(judged(facts, "extends: runtime", {.only = {"profile"}}).profile->matches == false);
+  facts.gpus[0].tests = {.free_bytes = Missing{Gap::failed, "cuCtxCreate_v2 returned error 2", 2}};
+  const Report busy = judged(facts, "extends: runtime", {});
+  CHECK_FALSE(busy.profile->matches.has_value());
+  CHECK(finding("matmul.result", busy).status == Status::unknown);
+  CHECK_FALSE(contains(cli::render_text(busy, {}), "matmul.result"));
 }
 
 TEST_CASE("warnings fail only under --strict or a profile's severity") {

@@ -23,16 +23,16 @@ TEST_CASE("the distribution comes from os-release, or from Red Hat's older file"
 
 TEST_CASE("both spellings of the kernel module's banner") {
   Sandbox box;
-  CHECK(checks::probe_kernel(box.system()).loaded.lacks(Gap::absent));
+  CHECK(checks::probe_kernel(box.system(), "", false).loaded.lacks(Gap::absent));
   box.write(
       "proc/driver/nvidia/version",
       "NVRM version: NVIDIA UNIX x86_64 Kernel Module  460.80  Fri May  7 06:55:54 UTC 2021\nGCC version: 9.3.0\n");
-  CHECK(checks::probe_kernel(box.system()).loaded->version == "460.80"_version);
-  CHECK_FALSE(checks::probe_kernel(box.system()).loaded->open);
+  CHECK(checks::probe_kernel(box.system(), "", false).loaded->version == "460.80"_version);
+  CHECK_FALSE(checks::probe_kernel(box.system(), "", false).loaded->open);
   box.write("proc/driver/nvidia/version",
             "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  565.57.01  Release Build\n");
-  CHECK(checks::probe_kernel(box.system()).loaded->version.text() == "565.57.01");
-  CHECK(checks::probe_kernel(box.system()).loaded->open);
+  CHECK(checks::probe_kernel(box.system(), "", false).loaded->version.text() == "565.57.01");
+  CHECK(checks::probe_kernel(box.system(), "", false).loaded->open);
 }
 
 TEST_CASE("only NVIDIA's PCI functions are listed, and a card's audio is no GPU") {

@@ -58,7 +58,7 @@ TEST_CASE("a mistake is named with its file, its line and its cause") {
       {"tookit: {version: 1}", "lab.yaml:1: unknown key 'tookit'; the nearest known key is 'toolkit'"},
       {"gpu: {count: 1}\nmemory: 4 GB", "lab.yaml:2: unknown key 'memory'; the nearest known key is 'gpu.memory'"},
       {"gpu:\n\tcount: 1", "lab.yaml:2: the line is indented with a tab"},
-      {"gpu:\n  count: 1\n  count: 2", "lab.yaml:3: the key 'count' is repeated; it is on line 2"},
+      {"gpu:\n  count: 1\n  count: 2", "lab.yaml:3: the key 'gpu.count' is repeated; it is on line 2"},
       {"driver:\n  version: >=340", "lab.yaml:2: a value that starts with > needs quotes"},
       {"name: a\ndriver: {version: >=340}", "lab.yaml:2: a value that starts with > needs quotes"},
       {"gpu:\n  name: *GTX*", "lab.yaml:2: a value that starts with * needs quotes"},
@@ -78,6 +78,11 @@ TEST_CASE("a mistake is named with its file, its line and its cause") {
       {"extends: inf5036", "the nearest is 'inf5063'"},
       {"name: a\n---\nname: b", "lab.yaml:3: a second document"},
       {"- a\n- b", "key: value"},
+      {"name: a\ndescription: \"The room\ngpu:\n  count: 8\n", "lab.yaml:2: a quote is opened here and never closed"},
+      {"toolkit:\n  version: != 13.0", "lab.yaml:2: the value of 'version' starts with '!'"},
+      {"gpu:\n  count: >1\n", "lab.yaml:2: a value that starts with > needs quotes"},
+      {"gpu: {count: 1}\ngpu.count: 2", "lab.yaml:2: the key 'gpu.count' is repeated"},
+      {"toolkit: {version: '>13, <12'}", "nothing can be"},
       {"# nothing\n", "the file is empty"}};
   for (const auto& [yaml, message] : cases) CHECK_HAS(refusal(yaml), message);
   CHECK_HAS(refusal("a: " + std::string(20000, '[')), "nested too deeply");
@@ -89,6 +94,7 @@ TEST_CASE("extends takes the base's keys, which can be replaced or dropped") {
   CHECK(profile.toolkit_version->takes("7.5"_version));
   CHECK(profile.os_id->take("ubuntu"));
   CHECK_FALSE(profile.os_version);
+  CHECK(parse("extends: ao-c1060\nlibraries: any").value().libraries.empty());
 }
 
 TEST_CASE("names are found in the user's folder, then the system's, then built in") {

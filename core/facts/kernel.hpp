@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/observed.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+
+namespace gpucheck::inline core {
+
+struct KernelModule {
+  Version version;
+  /// NVIDIA's open kernel module, as against the proprietary one.
+  bool open = false;
+};
+
+/// The nvidia.ko that modprobe would load.
+struct ModuleFile {
+  std::string path;
+  bool older_than_boot = false;
+  Observed<KernelModule> module;
+  /// The kernel release that it was compiled for.
+  std::optional<std::string> built_for;
+  bool is_signed = false;
+};
+
+/// A line of modprobe.d, or of the kernel's command line, that keeps a module from loading.
+struct ModuleBlock {
+  std::string module;
+  std::string file;
+  std::string line;
+};
+
+struct DeviceFile {
+  std::string path;
+  /// Whether this user may read and write it.
+  bool usable = false;
+  std::string group;
+  int mode = 0;
+};
+
+/// An error that the driver logged.
+struct Xid {
+  int code = 0;
+  std::string bus_id;
+  std::string line;
+};
+
+struct KernelLog {
+  /// The latest lines from the driver, or about loading it.
+  Strings driver_lines;
+  /// The latest of each kind on each GPU.
+  std::vector<Xid> xids;
+};
+
+struct Kernel {
+  Observed<KernelModule> loaded;
+  Observed<ModuleFile> on_disk;
+  /// The other installed kernels that have an nvidia.ko.
+  Strings other_kernels;
+  /// The loaded modules that can hold an NVIDIA card.
+  Observed<Strings> modules;
+  Observed<std::vector<ModuleBlock>> blocks;
+  Observed<bool> secure_boot;
+  Observed<std::vector<DeviceFile>> device_files;
+  Observed<KernelLog> log;
+};
+
+}  // namespace gpucheck::inline core
