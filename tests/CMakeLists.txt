@@ -30,7 +30,13 @@ set_target_properties(gpucheck_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJE
 set_source_files_properties(main.cpp PROPERTIES UNITY_GROUP main)
 add_dependencies(gpucheck_tests gpucheck cuda nvidia-ml)
 
-foreach(folder unit rules commands gpu)
+# What scripts/test fetches from conda-forge for the tests in parts/.
+set(GPUCHECK_PARTS ${PROJECT_SOURCE_DIR}/.cache/parts CACHE PATH "An environment with nvcc 12.9, Lmod and NVIDIA's headers")
+target_compile_definitions(gpucheck_tests PRIVATE GPUCHECK_PARTS="${GPUCHECK_PARTS}")
+file(GLOB nvidia_headers ${GPUCHECK_PARTS}/targets/*/include)
+target_include_directories(gpucheck_tests SYSTEM PRIVATE ${nvidia_headers})
+
+foreach(folder unit rules commands parts gpu)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   target_sources(gpucheck_tests PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})

@@ -18,6 +18,8 @@ build|header yaml-cpp/yaml.h|libyaml-cpp-dev|yaml-cpp yaml-cpp-static
 test|header doctest/doctest.h|doctest-dev|doctest
 test|header jpeglib.h|libjpeg-dev|libjpeg-turbo
 test|program ffmpeg|ffmpeg|ffmpeg
+parts|program modulecmd|environment-modules|
+parts|file /etc/OpenCL/vendors/pocl.icd|pocl-opencl-icd ocl-icd-libopencl1|
 lint|program clang-format-14|clang-format-14|clang-format-14
 lint|program clang-tidy|clang-tidy|clang-tools=14
 lint|program shellcheck|shellcheck|shellcheck
@@ -31,8 +33,14 @@ is_present() {
     compiler) printf '#include <span>\n#include <charconv>\nint main() { double d; std::from_chars("", "", d); }' |
       "${CXX:-c++}" -std=c++20 -fsyntax-only -x c++ - ;;
     cmake) printf '3.22\n%s\n' "$(cmake --version | sed -n 's/^cmake version //p')" | sort -V -C ;;
-    header) [[ -e /usr/include/$2 || -e /usr/local/include/$2 ]] && [[ -z ${using_conda-} ]] ||
-      [[ -n ${using_conda-} && -e $conda_environment/include/$2 ]] ;;
+    header)
+      if [[ -n ${using_conda-} ]]; then
+        [[ -e $conda_environment/include/$2 ]]
+      else
+        [[ -e /usr/include/$2 || -e /usr/local/include/$2 ]]
+      fi
+      ;;
+    file) [[ -e $2 ]] ;;
   esac >/dev/null 2>&1
 }
 
@@ -74,15 +82,27 @@ install_with_apt() {
     "${debian_packages[@]}" >&2 </dev/null
 }
 
-install_with_conda() {
-  local tool verb=create
+# conda_install FOLDER PACKAGE...
+conda_install() {
+  local tool verb=create folder=$1
+  shift
   for tool in micromamba mamba conda ''; do command -v "$tool" >/dev/null && break; done
   [[ -n $tool ]] || return 1
-  [[ -d $conda_environment/conda-meta ]] && verb=install
-  say "installing from conda-forge into $conda_environment"
-  "$tool" "$verb" -y -q -p "$conda_environment" --override-channels -c conda-forge "${conda_packages[@]}" >&2 </dev/null ||
-    return 1
-  use_conda_environment
+  [[ -d $folder/conda-meta ]] && verb=install
+  say "installing from conda-forge into $folder: $*"
+  "$tool" "$verb" -y -q -p "$folder" --override-channels -c conda-forge "$@" >&2 </dev/null
+}
+
+# Real subjects for the tests in tests/parts, which show as skipped without them.
+fetch_test_parts() {
+  survey parts
+  if ((${#missing[@]})); then install_with_apt || say "some tests will be skipped for lack of: ${missing[*]}"; fi
+  [[ -e $root/.cache/parts/complete ]] && return
+  if conda_install "$root/.cache/parts" lmod cuda-nvcc=12.9 cuda-nvml-dev cuda-driver-dev; then
+    touch "$root/.cache/parts/complete"
+  else
+    say "some tests will be skipped: Lmod, nvcc 12.9 and NVIDIA's headers need micromamba, mamba or conda"
+  fi
 }
 
 # require JOB...: returns once everything that those jobs need is there.
@@ -92,7 +112,10 @@ require() {
   ((${#missing[@]})) || return 0
   say "missing: ${missing[*]}"
   if [[ -z ${using_conda-} ]] && install_with_apt; then survey "$@"; fi
-  if ((${#missing[@]})) && install_with_conda; then survey "$@"; fi
+  if ((${#missing[@]})) && conda_install "$conda_environment" "${conda_packages[@]}"; then
+    use_conda_environment
+    survey "$@"
+  fi
   ((${#missing[@]})) || return 0
   say "cannot install what is missing. Use one of these, or your distribution's packages of the same:"
   say "  sudo apt-get install ${debian_packages[*]}"

@@ -33,7 +33,7 @@ constexpr KeyCase key_cases[] = {{"os.id", "[debian, Ubuntu]", "centos"},
                                  {"environment.ld_library_path", "/opt/lib", "/lib"},
                                  {"modules", "gcc", "gcc/9"},
                                  {"tools", "cuda-gdb", "[cuda-gdb, nsight]"},
-                                 {"scheduler.type", "slurm", "sge"},
+                                 {"opencl.platform", "NVIDIA*", "Intel*"}, {"opencl.devices", "1", "2"}, {"scheduler.type", "slurm", "sge"},
                                  {"scheduler.queue", "gpu*", "short"},
                                  {"performance.host_to_device", "24 GB/s", "25 GB/s"},
                                  {"performance.device_to_host", "'>=25000 MB/s'", "26 GB/s"},
@@ -45,6 +45,7 @@ Facts machine_in_a_job() {
   facts.host.job = seen(Job{Scheduler::slurm, "1", seen<std::string>("gpu-long"), seen(6), seen(1)});
   facts.environment.ld_library_path = {{"/opt/lib", "/opt/lib"}};
   facts.environment.loaded_modules = {{"gcc/11.4"}};
+  facts.opencl = seen(std::vector<OpenClPlatform>{{"NVIDIA CUDA", {"RTX 3080"}}});
   facts.environment.tools = {{"cuda-gdb", seen<std::string>("/usr/bin/cuda-gdb")}, {"nsight", Missing{Gap::absent}}};
   return facts;
 }

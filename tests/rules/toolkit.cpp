@@ -69,6 +69,42 @@ TEST_CASE("a host compiler that is too new") {
   SUBCASE("is fine if a real build went through") { CHECK(problems(judged(facts, "", {})) == ""); }
 }
 
+TEST_CASE("headers that clash with a newer glibc") {
+  Facts facts = healthy_machine();
+  facts.toolkit.unmarked_math = seen(Strings{"rsqrt"});
+  facts.toolkit.host_compiler->glibc = "2.41"_version;
+  CHECK(problems(facts) == "");
+  facts.toolkit.host_compiler->glibc = "2.42"_version;
+  CHECK(problems(facts) == "fail toolkit.glibc");
+}
+
+TEST_CASE("a failed compile is turned into its cause") {
+  const std::pair<const char*, const char*> cases[] = {
+      {"/usr/include/c++/11/bits/std_function.h:435:145: error: parameter packs not expanded with '...':", "apt install g++-10"},
+      {"/usr/include/bits/mathcalls.h(79): error: exception specification is incompatible with that of previous function", "glibc's headers"},
+      {"gcc: fatal error: cannot execute 'cc1plus': execvp: No such file or directory", "no C++ support"},
+      {"/usr/bin/ld: cannot find -lcudart_static: No such file or directory", "Part of the toolkit is missing"},
+      {"sh: 1: cicc: not found", "Part of the toolkit is missing"},
+      {"ptxas a.ptx, line 9; fatal   : Unsupported .version 8.2; current version is '7.5'", "a tool of another toolkit"},
+      {"something new: error: nobody has seen this", "nobody has seen this"}};
+  Facts facts = healthy_machine();
+  for (const auto& [output, cause] : cases) {
+    facts.build->run = {.exit_code = 1, .output = output};
+    CHECK(problems(judged(facts, "", {})) == "fail compile.build");
+    CHECK_HAS(told(judged(facts, "", {})), cause);
+  }
+  facts.build->run.output = "fatal error: error writing to a.ii: No space left on device";
+  CHECK(judged(facts, "", {}).verdict == Verdict::incomplete);
+}
+
+TEST_CASE("a program that builds must also run, and say that its results are right") {
+  Facts facts = healthy_machine();
+  SUBCASE("wrong results") { facts.gpus[0].program = seen(ToolRun{.exit_code = 1, .output = "3 of 8192 results are wrong"}); }
+  SUBCASE("silent success") { facts.gpus[0].program = seen(ToolRun()); }
+  SUBCASE("a crash") { facts.gpus[0].program = Missing{Gap::crashed, "it crashed"}; }
+  CHECK(problems(judged(facts, "", {})) == "fail compile.run");
+}
+
 TEST_CASE("a missing host compiler") {
   Facts facts = healthy_machine();
   facts.toolkit.host_compiler = Missing{Gap::absent, "gcc"};

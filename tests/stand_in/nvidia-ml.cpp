@@ -37,4 +37,9 @@ int nvmlDeviceGetMinorNumber(intptr_t device, int* out) {
   return fault(__func__);
 }
 
+int nvmlDeviceGetTotalEccErrors(intptr_t, int uncorrected, int lifetime, unsigned long long* out) {
+  *out = uncorrected == 1 && lifetime == 0 ? setting("STAND_IN_ECC_ERRORS", 0) : 1000;
+  return 0;
+}
+
 }  // extern "C"

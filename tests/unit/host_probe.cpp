@@ -54,6 +54,77 @@ TEST_CASE("only NVIDIA's PCI functions are listed, and a card's audio is no GPU"
   CHECK_FALSE(devices[1].is_gpu());
 }
 
+TEST_CASE("the module on disk is found under any distribution's name, and for other kernels") {
+  Sandbox box;
+  box.write("lib/modules/6.1/modules.dep", "kernel/i2c-nvidia-gpu.ko:\nupdates/nvidia-current-uvm.ko: updates/nvidia-current.ko.xz\nupdates/nvidia-current.ko.xz:\n");
+  box.write("lib/modules/6.1/updates/nvidia-current.ko.xz");
+  box.write("lib/modules/6.2/modules.dep", "kernel/nvidiafb.ko:\n");
+  box.script("sbin/modinfo", "echo 'version:   550.54.14\nlicense: Dual MIT/GPL\nsrcversion: 1\nvermagic: 6.1 SMP\nsigner: DKMS'");
+  const ModuleFile file = *checks::probe_kernel(box.system(), "6.1", false).on_disk;
+  CHECK(file.module->version == "550.54.14"_version);
+  CHECK((file.module->open && file.is_signed && file.built_for == "6.1"));
+  const Kernel upgraded = checks::probe_kernel(box.system(), "6.2", false);
+  CHECK(upgraded.on_disk.lacks(Gap::absent));
+  CHECK(upgraded.other_kernels == Strings{"6.1"});
+}
+
+TEST_CASE("only lines that really block the module count") {
+  Sandbox box;
+  box.write("etc/modprobe.d/fine.conf", "blacklist nvidiafb\n# blacklist nvidia\ninstall nvidia modprobe -i nvidia-current\noptions nvidia X=1\n");
+  box.write("etc/modprobe.d/off.conf.bak", "blacklist nvidia\n");
+  box.write("lib/modprobe.d/fine.conf", "blacklist nvidia\n");
+  CHECK(checks::probe_kernel(box.system(), "", false).blocks->empty());
+  box.write("lib/modprobe.d/off.conf", "install nvidia-uvm /bin/false\nalias nvidia off\n");
+  box.write("proc/cmdline", "ro modprobe.blacklist=pcspkr,nouveau\n");
+  CHECK(mapped(*checks::probe_kernel(box.system(), "", false).blocks, &ModuleBlock::module) == Strings{"nvidia_uvm", "nvidia", "nouveau"});
+}
+
+TEST_CASE("Xids in both spellings, the latest of each kind") {
+  Sandbox box;
+  box.script("bin/dmesg", R"x(echo "[ 1.0] usb 1-1: new device
+[ 2.0] NVRM: Xid (0000:01:00): 8, Channel 00000020
+[ 3.0] NVRM: Xid (PCI:0001:3B:00): 79, pid='<unknown>', first
+[ 4.0] NVRM: Xid (PCI:0001:3b:00 GPU-I:05): 79, pid=1, GPU has fallen off the bus.")x");
+  const KernelLog log = *checks::probe_kernel(box.system(), "", true).log;
+  CHECK(log.driver_lines.size() == 3);
+  CHECK(mapped(log.xids, &Xid::bus_id) == Strings{"0000:01:00.0", "0001:3b:00.0"});
+  CHECK(mapped(log.xids, &Xid::code) == std::vector{8, 79});
+  box.script("bin/dmesg", "exit 1");
+  CHECK(checks::probe_kernel(box.system(), "", true).log.lacks(Gap::denied));
+}
+
+TEST_CASE("containers, WSL and Jetson are recognised") {
+  Sandbox box;
+  box.write("proc/sys/kernel/osrelease", "4.4.0-19041-Microsoft\n");
+  CHECK(*checks::probe_host(box.system()).platform == Platform::wsl1);
+  box.write("dev/dxg");
+  CHECK(*checks::probe_host(box.system()).platform == Platform::wsl2);
+  box.write("etc/nv_tegra_release");
+  CHECK(*checks::probe_host(box.system()).platform == Platform::jetson);
+  CHECK_FALSE(checks::probe_host(box.system()).container);
+  box.write(".dockerenv");
+  CHECK(*checks::probe_host(box.system()).container == Container::docker);
+  box.variables["APPTAINER_CONTAINER"] = "from-docker.sif";
+  CHECK(*checks::probe_host(box.system()).container == Container::apptainer);
+}
+
+TEST_CASE("what a job was given") {
+  Sandbox box;
+  const auto job = [&] { return checks::probe_host(box.system()).job; };
+  box.variables["JOB_ID"] = "17";
+  CHECK_FALSE(job());
+  box.variables.insert({{"SGE_ROOT", "/opt/sge"}, {"NSLOTS", "12"}, {"QUEUE", "gpu"}});
+  CHECK_FALSE(job()->gpus);
+  box.script(".tools/qstat", "echo 'job_number: 17\nhard resource_list:   h_vmem=2G,gpu=2'");
+  CHECK((job()->gpus.is(2) && job()->cores.is(12) && job()->queue.is("gpu")));
+  box.script(".tools/qstat", "echo 'job_number: 17'");
+  CHECK(job()->gpus.is(0));
+  box.variables["SLURM_JOB_ID"] = "4711";
+  CHECK(job()->gpus.is(0));
+  box.variables["SLURM_JOB_GPUS"] = "2,3,5";
+  CHECK(job()->gpus.is(3));
+}
+
 TEST_CASE("no variable is recorded unless it bears on CUDA") {
   Sandbox box;
   box.variables["CUDA_API_TOKEN"] = "secret";
