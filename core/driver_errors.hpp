@@ -6,24 +6,21 @@ namespace gpucheck::inline core {
 namespace cuda_error {
 inline constexpr int out_of_memory = 2;
 inline constexpr int stub_library = 34;
-inline constexpr int insufficient_driver = 35;
 inline constexpr int device_unavailable = 46;
 inline constexpr int no_device = 100;
 inline constexpr int invalid_device = 101;
 inline constexpr int no_binary_for_gpu = 209;
-inline constexpr int ecc_uncorrectable = 214;
-inline constexpr int unsupported_ptx_version = 222;
-inline constexpr int launch_timeout = 702;
+inline constexpr int jit_compiler_not_found = 221;
 inline constexpr int not_supported = 801;
 inline constexpr int system_not_ready = 802;
 inline constexpr int driver_mismatch = 803;
 inline constexpr int compat_not_supported = 804;
+inline constexpr int unknown = 999;
 }  // namespace cuda_error
 
 namespace nvml_error {
 inline constexpr int not_supported = 3;
 inline constexpr int no_permission = 4;
-inline constexpr int insufficient_size = 7;
 inline constexpr int gpu_is_lost = 15;
 inline constexpr int version_mismatch = 18;
 }  // namespace nvml_error

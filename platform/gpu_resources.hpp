@@ -17,9 +17,8 @@ class Owned {
     std::swap(handle_, other.handle_);
     return *this;
   }
-  // After a kernel faults every call fails, this one too, and the first error is the one worth reporting.
   ~Owned() {
-    if (handle_ != Handle{} && release.available()) release.attempt(handle_);
+    if (handle_ != Handle{}) release.quietly(handle_);
   }
 
   [[nodiscard]] Handle get() const { return handle_; }
@@ -39,7 +38,7 @@ class Context {
     Entered& operator=(const Entered&) = delete;
     ~Entered() {
       cuda::ContextHandle popped = nullptr;
-      cuda::cuCtxPopCurrent_v2.attempt(&popped);
+      cuda::cuCtxPopCurrent_v2.quietly(&popped);
     }
   };
 

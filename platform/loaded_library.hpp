@@ -45,6 +45,15 @@ struct EntryPoint {
     return function(arguments...);
   }
 
+  /// For destructors. After a kernel faults every call fails, and the first error is the one worth reporting.
+  void quietly(Arguments... arguments) const noexcept {
+    try {
+      attempt(arguments...);
+    } catch (...) {
+      return;
+    }
+  }
+
   /// Throws DriverError.
   void operator()(Arguments... arguments) const {
     if (const int code = attempt(arguments...)) throw DriverError(Api::failure(name, code));

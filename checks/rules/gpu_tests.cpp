@@ -37,8 +37,7 @@ Outcome context_opens(const Facts& facts, const Gpu& gpu) {
 Outcome kernels_load(const Facts& facts, const Gpu& gpu) {
   const Observed<Kernels>& kernels = gpu.tests.kernels;
   if (kernels) return pass(fmt::format("The {} kernels load", name_of(*kernels)));
-  constexpr int jit_compiler_not_found = 221;
-  if (kernels.missing().code == jit_compiler_not_found) {
+  if (kernels.missing().code == cuda_error::jit_compiler_not_found) {
     return fail("The driver cannot compile PTX",
                 "libnvidia-ptxjitcompiler is missing, so only programs with machine code for this GPU run.",
                 install_driver(facts));

@@ -27,8 +27,7 @@ Outcome cuda_starts(const Facts& facts) {
     return fail("The driver crashes", reason + " Every CUDA program will crash in the same way.",
                 "the driver's files are damaged or mixed, so " + install_driver(facts));
   }
-  constexpr int unknown_error = 999;
-  if (cuda_start_error(facts) == unknown_error && facts.driver.nvml_driver_version &&
+  if (cuda_start_error(facts) == cuda_error::unknown && facts.driver.nvml_driver_version &&
       has(facts.kernel.modules.value_or({}), "nvidia_uvm")) {
     return fail("CUDA does not start, though the driver answers",
                 reason + " The nvidia_uvm module gets into this state after a suspend.",

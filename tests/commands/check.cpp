@@ -15,8 +15,10 @@ struct WithDriver : Sandbox {
 
   Report check(const std::string& settings, const std::string& options = "") {
     // The machine's own kernel and cards have nothing to do with the stand-in.
-    const Run run = shell(fmt::format("{} gpucheck --profile runtime --format json --skip gpu.present,gpu.all-offered,kernel,container,driver.version-match,health.xid,profile {}",
-                                      settings, options));
+    const Run run =
+        shell(fmt::format("{} gpucheck --profile runtime --format json --skip "
+                          "gpu.present,gpu.all-offered,kernel,container,driver.version-match,health.xid,profile {}",
+                          settings, options));
     const Report report = run.report();
     CHECK(run.status == std::array{0, 1, 3}.at(static_cast<size_t>(report.verdict)));
     return report;
@@ -85,13 +87,15 @@ TEST_CASE_FIXTURE(WithDriver, "several GPUs are joined by bus id, tested apart, 
 TEST_CASE_FIXTURE(WithDriver, "what NVML says, and an NVML that hangs, reach the report") {
   CHECK(problems(check("STAND_IN_ECC_ERRORS=2", "--level env")) == "fail health.ecc");
   CHECK(problems(check("STAND_IN_COMPUTE_MODE=2", "--level env")) == "fail access.compute-mode");
-  CHECK_HAS(told(check("STAND_IN_HANG=nvmlDeviceGetMinorNumber", "--level env --timeout 1")), "nvmlDeviceGetMinorNumber did not finish");
+  CHECK_HAS(told(check("STAND_IN_HANG=nvmlDeviceGetMinorNumber", "--level env --timeout 1")),
+            "nvmlDeviceGetMinorNumber did not finish");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a truncated libcuda is named, though loading it crashes") {
   const std::string library = platform::read_input(build_folder() + "/stand-in/libcuda.so.1", 1 << 28).value();
   variables["LD_LIBRARY_PATH"] = folder_of(write("cut/libcuda.so.1", library.substr(0, 5000)));
-  CHECK_HAS(told(shell("gpucheck --only driver --format json").report()), path("cut/libcuda.so.1") + " is damaged or truncated");
+  CHECK_HAS(told(shell("gpucheck --only driver --format json").report()),
+            path("cut/libcuda.so.1") + " is damaged or truncated");
 }
 
 TEST_CASE_FIXTURE(WithDriver, "--level env launches nothing") {

@@ -41,15 +41,18 @@ TEST_CASE("another toolkit's libraries on LD_LIBRARY_PATH warn only when they ge
 TEST_CASE("cuDNN against its header") {
   Facts facts = healthy_machine();
   DevelopmentLibrary& cudnn = facts.libraries["cudnn"];
-  cudnn = {seen<std::string>("/usr/lib/libcudnn.so"), seen("8.9.2"_version, "/usr/include/cudnn_version.h"),
+  cudnn = {seen<std::string>("/usr/lib/libcudnn.so"),
+           seen("8.9.2"_version, "/usr/include/cudnn_version.h"),
            {"libcudnn.so.8", {library_file("/usr/lib/libcudnn.so.8", Route::ld_so_conf, "8.9.0")}}};
   CHECK(problems(facts) == "");
   SUBCASE("a newer one may win") {
-    cudnn.runtime.files.insert(cudnn.runtime.files.begin(), library_file("/new/libcudnn.so.8", Route::ld_library_path, "8.10.0"));
+    cudnn.runtime.files.insert(cudnn.runtime.files.begin(),
+                               library_file("/new/libcudnn.so.8", Route::ld_library_path, "8.10.0"));
     CHECK(problems(facts) == "");
   }
   SUBCASE("an older one may not") {
-    cudnn.runtime.files.insert(cudnn.runtime.files.begin(), library_file("/old/libcudnn.so.8", Route::ld_library_path, "8.6.0"));
+    cudnn.runtime.files.insert(cudnn.runtime.files.begin(),
+                               library_file("/old/libcudnn.so.8", Route::ld_library_path, "8.6.0"));
     CHECK(problems(facts) == "warn env.library-versions");
     CHECK_HAS(told(facts), "export LD_LIBRARY_PATH=/usr/lib");
   }

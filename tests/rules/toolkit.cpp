@@ -80,12 +80,16 @@ TEST_CASE("headers that clash with a newer glibc") {
 
 TEST_CASE("a failed compile is turned into its cause") {
   const std::pair<const char*, const char*> cases[] = {
-      {"/usr/include/c++/11/bits/std_function.h:435:145: error: parameter packs not expanded with '...':", "apt install g++-10"},
-      {"/usr/include/bits/mathcalls.h(79): error: exception specification is incompatible with that of previous function", "glibc's headers"},
+      {"/usr/include/c++/11/bits/std_function.h:435:145: error: parameter packs not expanded with '...':",
+       "apt install g++-10"},
+      {"/usr/include/bits/mathcalls.h(79): error: exception specification is incompatible with that of previous "
+       "function",
+       "glibc's headers"},
       {"gcc: fatal error: cannot execute 'cc1plus': execvp: No such file or directory", "no C++ support"},
       {"/usr/bin/ld: cannot find -lcudart_static: No such file or directory", "Part of the toolkit is missing"},
       {"sh: 1: cicc: not found", "Part of the toolkit is missing"},
-      {"ptxas a.ptx, line 9; fatal   : Unsupported .version 8.2; current version is '7.5'", "a tool of another toolkit"},
+      {"ptxas a.ptx, line 9; fatal   : Unsupported .version 8.2; current version is '7.5'",
+       "a tool of another toolkit"},
       {"something new: error: nobody has seen this", "nobody has seen this"}};
   Facts facts = healthy_machine();
   for (const auto& [output, cause] : cases) {
@@ -99,7 +103,9 @@ TEST_CASE("a failed compile is turned into its cause") {
 
 TEST_CASE("a program that builds must also run, and say that its results are right") {
   Facts facts = healthy_machine();
-  SUBCASE("wrong results") { facts.gpus[0].program = seen(ToolRun{.exit_code = 1, .output = "3 of 8192 results are wrong"}); }
+  SUBCASE("wrong results") {
+    facts.gpus[0].program = seen(ToolRun{.exit_code = 1, .output = "3 of 8192 results are wrong"});
+  }
   SUBCASE("silent success") { facts.gpus[0].program = seen(ToolRun()); }
   SUBCASE("a crash") { facts.gpus[0].program = Missing{Gap::crashed, "it crashed"}; }
   CHECK(problems(judged(facts, "", {})) == "fail compile.run");

@@ -23,8 +23,17 @@ Gpu healthy_gpu() {
                                                                {Direction::device_to_device, 32 << 20, {680}}}),
                        .matmul = seen(Matmul{.size = 2048, .gigaflops = {18000}}),
                        .encoder = seen(std::vector<EncodedClip>{{"dct1d", 2, 0}, {"dct2d", 2, 0}})};
-  const NvmlDevice nvml{.bus_id = first_bus_id, .uuid = seen(*device.uuid), .minor_number = seen(0), .active_nvlinks = seen(0), .link = seen(PcieLink{1, 16}), .widest_link = seen(PcieLink{4, 16}),
- .uncorrected_ecc_errors = seen(uint64_t{0}), .remapped_rows = seen(RemappedRows()), .slowdown_reasons = seen(uint64_t{1}), .mig_instances = Missing{Gap::absent}, .processes = seen(std::vector<GpuProcess>())};
+  const NvmlDevice nvml{.bus_id = first_bus_id,
+                        .uuid = seen(*device.uuid),
+                        .minor_number = seen(0),
+                        .active_nvlinks = seen(0),
+                        .link = seen(PcieLink{1, 16}),
+                        .widest_link = seen(PcieLink{4, 16}),
+                        .uncorrected_ecc_errors = seen(uint64_t{0}),
+                        .remapped_rows = seen(RemappedRows()),
+                        .slowdown_reasons = seen(uint64_t{1}),
+                        .mig_instances = Missing{Gap::absent},
+                        .processes = seen(std::vector<GpuProcess>())};
   return {first_bus_id, true, seen(device), seen(nvml), tests, seen(ToolRun{.output = "all 8192 results are right\n"})};
 }
 
@@ -77,11 +86,14 @@ Facts healthy_machine() {
       seen(std::vector{PciDevice{first_bus_id, 0x2206, 0x030000, seen<std::string>("nvidia"), seen(-1), seen(16)}});
   const KernelModule module{"535.104.05"_version};
   facts.kernel = {.loaded = seen(module),
-                  .on_disk = seen(ModuleFile{.path = "/lib/modules/6.5.0-14-generic/updates/dkms/nvidia.ko", .module = seen(module)}),
+                  .on_disk = seen(ModuleFile{.path = "/lib/modules/6.5.0-14-generic/updates/dkms/nvidia.ko",
+                                             .module = seen(module)}),
                   .modules = seen(Strings{"nvidia_uvm", "nvidia"}),
                   .blocks = seen(std::vector<ModuleBlock>()),
                   .secure_boot = seen(false),
-                  .device_files = seen(std::vector<DeviceFile>{{"/dev/nvidiactl", true, "root", 0666}, {"/dev/nvidia0", true, "root", 0666}, {"/dev/nvidia-uvm", true, "root", 0666}}),
+                  .device_files = seen(std::vector<DeviceFile>{{"/dev/nvidiactl", true, "root", 0666},
+                                                               {"/dev/nvidia0", true, "root", 0666},
+                                                               {"/dev/nvidia-uvm", true, "root", 0666}}),
                   .log = seen(KernelLog())};
   facts.driver.libcuda = seen(library_file("/usr/lib/x86_64-linux-gnu/libcuda.so.1", Route::ld_so_conf, "535.104.05"));
   facts.driver.libcuda_search = seen(LibrarySearch{"libcuda.so.1", {*facts.driver.libcuda}});

@@ -56,10 +56,13 @@ TEST_CASE("only NVIDIA's PCI functions are listed, and a card's audio is no GPU"
 
 TEST_CASE("the module on disk is found under any distribution's name, and for other kernels") {
   Sandbox box;
-  box.write("lib/modules/6.1/modules.dep", "kernel/i2c-nvidia-gpu.ko:\nupdates/nvidia-current-uvm.ko: updates/nvidia-current.ko.xz\nupdates/nvidia-current.ko.xz:\n");
+  box.write("lib/modules/6.1/modules.dep",
+            "kernel/i2c-nvidia-gpu.ko:\nupdates/nvidia-current-uvm.ko: "
+            "updates/nvidia-current.ko.xz\nupdates/nvidia-current.ko.xz:\n");
   box.write("lib/modules/6.1/updates/nvidia-current.ko.xz");
   box.write("lib/modules/6.2/modules.dep", "kernel/nvidiafb.ko:\n");
-  box.script("sbin/modinfo", "echo 'version:   550.54.14\nlicense: Dual MIT/GPL\nsrcversion: 1\nvermagic: 6.1 SMP\nsigner: DKMS'");
+  box.script("sbin/modinfo",
+             "echo 'version:   550.54.14\nlicense: Dual MIT/GPL\nsrcversion: 1\nvermagic: 6.1 SMP\nsigner: DKMS'");
   const ModuleFile file = *checks::probe_kernel(box.system(), "6.1", false).on_disk;
   CHECK(file.module->version == "550.54.14"_version);
   CHECK((file.module->open && file.is_signed && file.built_for == "6.1"));
@@ -70,13 +73,15 @@ TEST_CASE("the module on disk is found under any distribution's name, and for ot
 
 TEST_CASE("only lines that really block the module count") {
   Sandbox box;
-  box.write("etc/modprobe.d/fine.conf", "blacklist nvidiafb\n# blacklist nvidia\ninstall nvidia modprobe -i nvidia-current\noptions nvidia X=1\n");
+  box.write("etc/modprobe.d/fine.conf",
+            "blacklist nvidiafb\n# blacklist nvidia\ninstall nvidia modprobe -i nvidia-current\noptions nvidia X=1\n");
   box.write("etc/modprobe.d/off.conf.bak", "blacklist nvidia\n");
   box.write("lib/modprobe.d/fine.conf", "blacklist nvidia\n");
   CHECK(checks::probe_kernel(box.system(), "", false).blocks->empty());
   box.write("lib/modprobe.d/off.conf", "install nvidia-uvm /bin/false\nalias nvidia off\n");
   box.write("proc/cmdline", "ro modprobe.blacklist=pcspkr,nouveau\n");
-  CHECK(mapped(*checks::probe_kernel(box.system(), "", false).blocks, &ModuleBlock::module) == Strings{"nvidia_uvm", "nvidia", "nouveau"});
+  CHECK(mapped(*checks::probe_kernel(box.system(), "", false).blocks, &ModuleBlock::module) ==
+        Strings{"nvidia_uvm", "nvidia", "nouveau"});
 }
 
 TEST_CASE("Xids in both spellings, the latest of each kind") {
