@@ -6,7 +6,7 @@
 namespace gpucheck::platform::opencl {
 
 using PlatformId = struct OpaquePlatform*;
-using DeviceId = struct OpaqueDevice*;
+using DeviceId = struct OpaqueOpenClDevice*;
 
 struct Api {
   static const LoadedLibrary& library() {

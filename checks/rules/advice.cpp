@@ -33,31 +33,37 @@ bool wants_open_module(const Facts& facts, std::optional<int> branch) {
   return required || branch.value_or(560) >= 560;
 }
 
-std::string driver_command(const Facts& facts, std::optional<int> branch, bool open) {
-  const std::string number = branch ? std::to_string(*branch) : "";
-  const bool legacy = branch && branch == last_driver_branch(facts);
-  switch (family_of(facts)) {
-    case Family::ubuntu:
-      if (!branch) return "ubuntu-drivers install";
-      return *branch < 390 ? "apt-get install nvidia-" + number
-                           : fmt::format("apt install nvidia-driver-{}{}", number, open ? "-open" : "");
+std::string usual_driver_command(Family family, bool open) {
+  switch (family) {
+    case Family::ubuntu: return "ubuntu-drivers install";
     case Family::debian:
-      if (!branch) return open ? "apt install nvidia-open-kernel-dkms nvidia-driver" : "apt install nvidia-driver";
-      if (*branch == 470) return "apt install nvidia-tesla-470-driver";
-      if (*branch <= 390) return fmt::format("apt install nvidia-legacy-{}xx-driver", number);
-      return fmt::format("apt install {}-{}", open ? "nvidia-open" : "cuda-drivers", number);
-    case Family::rhel:
-      if (!branch)
-        return open ? "dnf module install nvidia-driver:open-dkms" : "dnf module install nvidia-driver:latest-dkms";
-      return fmt::format("dnf module install nvidia-driver:{}-{}", number, open ? "open" : "dkms");
-    case Family::fedora:
-      return fmt::format("dnf install akmod-nvidia{0} xorg-x11-drv-nvidia{0}-cuda", legacy ? "-" + number + "xx" : "");
-    case Family::suse:
-      return branch && *branch < 515 ? "" : open ? "zypper install nvidia-open" : "zypper install cuda-drivers";
-    case Family::arch: return legacy ? "" : "pacman -S nvidia-open-dkms nvidia-utils";
+      return open ? "apt install nvidia-open-kernel-dkms nvidia-driver" : "apt install nvidia-driver";
+    case Family::rhel: return fmt::format("dnf module install nvidia-driver:{}-dkms", open ? "open" : "latest");
+    case Family::fedora: return "dnf install akmod-nvidia xorg-x11-drv-nvidia-cuda";
+    case Family::suse: return open ? "zypper install nvidia-open" : "zypper install cuda-drivers";
+    case Family::arch: return open ? "pacman -S nvidia-open-dkms nvidia-utils" : "";
     case Family::other: break;
   }
   return "";
+}
+
+/// Empty where the distribution has no package by a name that can be worked out.
+std::string branch_command(Family family, int branch, bool open) {
+  const bool is_legacy = branch <= 470;
+  switch (family) {
+    case Family::ubuntu:
+      return fmt::format("apt install nvidia-{}{}{}", branch < 390 ? "" : "driver-", branch, open ? "-open" : "");
+    case Family::debian:
+      if (branch == 470) return "apt install nvidia-tesla-470-driver";
+      if (branch <= 390) return fmt::format("apt install nvidia-legacy-{}xx-driver", branch);
+      return fmt::format("apt install {}-{}", open ? "nvidia-open" : "cuda-drivers", branch);
+    case Family::rhel: return fmt::format("dnf module install nvidia-driver:{}-{}", branch, open ? "open" : "dkms");
+    case Family::fedora:
+      if (is_legacy) return fmt::format("dnf install akmod-nvidia-{0}xx xorg-x11-drv-nvidia-{0}xx-cuda", branch);
+      break;
+    default: break;
+  }
+  return is_legacy ? "" : usual_driver_command(family, open);
 }
 
 }  // namespace
@@ -179,7 +185,8 @@ std::string install_driver(const Facts& facts, std::optional<int> branch) {
     return fmt::format("install {} for Windows, and none inside WSL.", branch ? which + " or newer" : which);
   if (facts.host.container) return fmt::format("install {} on the host, and none inside the container.", which);
   const bool open = wants_open_module(facts, branch);
-  const std::string line = driver_command(facts, branch, open);
+  const std::string line =
+      branch ? branch_command(family_of(facts), *branch, open) : usual_driver_command(family_of(facts), open);
   const std::string advice = fmt::format("install {} with the {} kernel module, and restart the machine", which,
                                          open ? "open" : "proprietary");
   return line.empty() ? advice + "." : advice + ":" + root_command(facts, line);

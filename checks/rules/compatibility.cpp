@@ -83,7 +83,7 @@ Outcome driver_supports_toolkit(const Facts& facts, const Profile& profile) {
     return skip("The toolkit's and the driver's versions are not both known");
   const Version cuda = facts.toolkit.version->first(2);
   const Version& ceiling = *facts.driver.max_cuda;
-  const DriverFit fit = driver_fit(cuda, ceiling);
+  const DriverFit fit = driver_fit(*facts.toolkit.version, *facts.driver.max_cuda);
   if (fit == DriverFit::fine) return pass(fmt::format("The driver runs programs from CUDA {}", cuda));
   const auto driver = driver_version(facts);
   const std::string summary = fmt::format("CUDA {} is newer than {}, which is for CUDA up to {}", cuda,

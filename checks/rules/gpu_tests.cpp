@@ -21,7 +21,7 @@ Outcome not_measured(const Facts& facts, std::string_view test, const Missing& m
                    "An earlier test ended the run, or the saved report is of a lower level.");
   if (missing.gap == Gap::unsupported)
     return unknown(fmt::format("{} cannot run here", test), sentence(missing.detail));
-  if (missing.code == cuda_error::out_of_memory || missing.code == cuda_error::device_unavailable) {
+  if (has(std::array{cuda_error::out_of_memory, cuda_error::device_unavailable}, missing.code)) {
     return unknown(fmt::format("{} could not run, since the GPU is in use", test),
                    sentence(missing.detail) + " Try again when it is free.");
   }

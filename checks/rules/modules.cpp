@@ -37,7 +37,7 @@ Outcome single_toolkit(const Facts& facts) {
   const Strings loaded = mapped(modules, &EnvironmentModule::name);
   if (versions.size() < 2) return pass(listed(loaded));
   const EnvironmentModule* active =
-      first_where(modules, [&](const auto& module) { return provides_active_nvcc(facts, module) == true; });
+      first_where(modules, [&](const auto& module) { return provides_active_nvcc(facts, module).value_or(false); });
   const std::string kept = active != nullptr ? active->name : loaded.back();
   const Strings others = where(loaded, [&](const std::string& name) { return name != kept; });
   return warn(fmt::format("The modules {} are loaded together", listed(loaded)),
