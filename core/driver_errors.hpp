@@ -1,6 +1,6 @@
 #pragma once
 
-/// The error codes that gpucheck acts on.
+/// The codes of the driver and NVML that gpucheck acts on.
 namespace gpucheck::inline core {
 
 namespace cuda_error {
@@ -17,6 +17,16 @@ inline constexpr int driver_mismatch = 803;
 inline constexpr int compat_not_supported = 804;
 inline constexpr int unknown = 999;
 }  // namespace cuda_error
+
+/// The bits of nvmlClocksThrottleReasons.
+namespace slowdown {
+inline constexpr unsigned idle = 0x1;
+inline constexpr unsigned power_cap = 0x4;
+inline constexpr unsigned by_hardware = 0x8;
+inline constexpr unsigned hot_by_software = 0x20;
+inline constexpr unsigned hot_by_hardware = 0x40;
+inline constexpr unsigned power_brake = 0x80;
+}  // namespace slowdown
 
 namespace nvml_error {
 inline constexpr int not_supported = 3;

@@ -15,7 +15,7 @@ GPUCHECK_RECORD(SearchEntry, text, real, world_writable);
 GPUCHECK_RECORD(ModuleFolder, variable, path, real);
 GPUCHECK_RECORD(EnvironmentModule, name, toolkit, cuda, file, folders);
 GPUCHECK_RECORD(Environment, variables, path, ld_library_path, loaded_modules, available_modules, tools);
-GPUCHECK_RECORD(LibraryFile, path, real, route, state, version);
+GPUCHECK_RECORD(LibraryFile, path, real, route, state, version, listed_in);
 GPUCHECK_RECORD(LibrarySearch, soname, files);
 GPUCHECK_RECORD(DevelopmentLibrary, link, header, runtime);
 GPUCHECK_RECORD(Installation, root, nvcc, version, library_folder);

@@ -51,6 +51,11 @@ const Chip* find_chip(int pci_device_id) {
                      [&](const Chip& chip) { return chip.first_id <= pci_device_id && pci_device_id <= chip.last_id; });
 }
 
+int first_driver_branch(const Architecture& architecture) {
+  const ToolkitRelease* release = find_release(architecture.first_cuda);
+  return release != nullptr ? release->driver_branch : 0;
+}
+
 std::optional<int> cuda_cores(const CudaDevice& device) {
   const Architecture* architecture = find_architecture(device.compute_capability);
   if (architecture == nullptr || !architecture->cores_per_multiprocessor) return std::nullopt;

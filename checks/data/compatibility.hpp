@@ -43,6 +43,8 @@ const ToolkitRelease* find_release(const Version& cuda);
 const Architecture* find_architecture(const Version& capability);
 const Chip* find_chip(int pci_device_id);
 
+/// An estimate, from the first toolkit that builds for it. Good for advice, but no reason to fail a machine.
+int first_driver_branch(const Architecture& architecture);
 std::optional<int> cuda_cores(const CudaDevice& device);
 /// The compute capabilities that the toolkit builds for, oldest first: as nvcc lists them, or else from the tables.
 std::vector<Version> buildable_capabilities(const Toolkit& toolkit);

@@ -33,8 +33,8 @@ Observed<Compiler> identify_compiler(const platform::System& system, const std::
   return Missing{Gap::failed, failure.detail};
 }
 
-std::string requested_compiler(const platform::System& system) {
-  std::string compiler = system.variable("NVCC_CCBIN").value_or("");
+std::optional<std::string> compiler_in_flags(const platform::System& system) {
+  std::optional<std::string> compiler;
   for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
     std::string flags = system.variable(variable).value_or("");
     std::ranges::replace(flags, '=', ' ');
@@ -43,7 +43,7 @@ std::string requested_compiler(const platform::System& system) {
       if (options[at] == "-ccbin" || options[at] == "--compiler-bindir") compiler = options[at + 1];
     }
   }
-  return compiler.empty() ? "gcc" : compiler;
+  return compiler;
 }
 
 std::vector<Compiler> installed_compilers(const platform::System& system) {

@@ -7,8 +7,8 @@ namespace gpucheck::checks {
 
 /// Asks a compiler, found on `path`, for its predefined macros. Its name tells nothing: `gcc` can be any compiler.
 Observed<Compiler> identify_compiler(const platform::System& system, const std::string& command, const Strings& path);
-/// The host compiler that the environment asks nvcc to use, for when nvcc cannot say.
-std::string requested_compiler(const platform::System& system);
+/// The host compiler that NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS names, which overrides every other choice.
+std::optional<std::string> compiler_in_flags(const platform::System& system);
 /// The C++ compilers on PATH and in Red Hat's toolsets, newest first.
 std::vector<Compiler> installed_compilers(const platform::System& system);
 

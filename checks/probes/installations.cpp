@@ -82,6 +82,11 @@ void find_installations(const platform::System& system, const Environment& envir
     toolkit.variables.push_back({name, value, platform::is_folder(value), inspect_installation(value)});
     roots.push_back(tidy_path(value));
   }
+  if (const std::string nvcc = system.variable("CUDACXX").value_or("");
+      nvcc.starts_with('/') && nvcc.ends_with("/nvcc")) {
+    toolkit.variables.push_back(
+        {"CUDACXX", nvcc, platform::is_program(nvcc), inspect_installation(folder_of(folder_of(nvcc)))});
+  }
   append(roots, roots_named_in(environment));
   if (toolkit.root) roots.push_back(*toolkit.root);
 

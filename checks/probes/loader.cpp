@@ -35,6 +35,10 @@ LoaderModel::LoaderModel(const platform::System& system) : cached_(read_cache(sy
   for (const std::string& entry : system.entries("LD_PRELOAD")) append(preloaded_, words(entry));
   for (const std::string& entry : system.entries("LD_LIBRARY_PATH"))
     library_path_.push_back(entry.empty() ? "." : tidy_path(entry));
+  for (const std::string& file : platform::glob_in(system.at("/etc/ld.so.conf.d"), "*.conf")) {
+    for (const std::string& folder : words(platform::read_start(file).value_or("")))
+      configured_.emplace(tidy_path(folder), file);
+  }
   utsname identity{};
   uname(&identity);
   for (const std::string& folder :
@@ -48,6 +52,8 @@ LibrarySearch LoaderModel::search(const std::string& soname, const Strings& else
   const auto consider = [&](const std::string& path, Route route) {
     if (!platform::exists(path) && !platform::link_target(path)) return;
     LibraryFile file = inspect_library(path, route);
+    if (route == Route::ld_so_conf && configured_.contains(folder_of(path)))
+      file.listed_in = configured_.at(folder_of(path));
     if (!has(mapped(found.files, &LibraryFile::real), file.real)) found.files.push_back(std::move(file));
   };
   for (const std::string& path : preloaded_) {
@@ -59,9 +65,9 @@ LibrarySearch LoaderModel::search(const std::string& soname, const Strings& else
   }
   for (const std::string& folder : system_folders_) consider(folder + "/" + soname, Route::system_folder);
   for (const std::string& folder : elsewhere) consider(folder + "/" + soname, Route::none);
-  if (found.winner() != nullptr) return found;
-  // A library whose soname link was never made, or was deleted.
-  for (const std::string& folder : system_folders_) {
+  // Files that no soname link leads to: ldconfig links only the newest in a folder, and may not have been run.
+  for (const std::string& folder :
+       found.winner() != nullptr ? Strings{folder_of(found.winner()->path)} : system_folders_) {
     for (const std::string& path : platform::glob_in(folder, soname.substr(0, soname.find(".so")) + ".so.*")) {
       if (platform::inspect_shared_object(path).soname == soname) consider(path, Route::none);
     }

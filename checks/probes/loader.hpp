@@ -23,6 +23,8 @@ class LoaderModel {
   /// The paths in ld.so.cache, in its order.
   Strings cached_;
   Strings system_folders_;
+  /// For each folder in ld.so.conf, the file that names it.
+  std::map<std::string, std::string> configured_;
 };
 
 LibraryFile inspect_library(const std::string& path, Route route);

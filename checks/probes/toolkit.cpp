@@ -40,8 +40,11 @@ Observed<Version> read_compiler_limit(const Toolkit& toolkit) {
 }
 
 void probe_host_compiler(const platform::System& system, const DryRun& dry_run, Toolkit& toolkit) {
-  toolkit.host_compiler = identify_compiler(system, dry_run.host_compiler.value_or(requested_compiler(system)),
-                                            dry_run.path.empty() ? system.entries("PATH") : dry_run.path);
+  // nvcc reads flags from the environment from CUDA 11.5 on. A dry run names no compiler if that one does not work.
+  auto command = *toolkit.version >= Version(11, 5) ? compiler_in_flags(system) : std::nullopt;
+  if (!command) command = dry_run.host_compiler;
+  toolkit.host_compiler =
+      identify_compiler(system, command.value_or(system.variable("NVCC_CCBIN").value_or("gcc")), dry_run.path);
   toolkit.newest_host_compiler = read_compiler_limit(toolkit);
   const auto limit = newest_host_compiler(toolkit);
   if (!toolkit.host_compiler || (limit && std::is_gt(toolkit.host_compiler->version.against(*limit)))) {
@@ -71,6 +74,10 @@ DryRun ask_nvcc(const platform::System& system, const Observed<std::string>& scr
   if (const auto installation = inspect_installation(root)) root = installation->root;
   toolkit.root = seen(root, dry_run.top ? "nvcc -dryrun" : "the place of nvcc");
   if (!dry_run.host_compiler) append(dry_run.include_folders, include_folders_under(root));
+  if (dry_run.path.empty()) {
+    dry_run.path = {root + "/bin"};  // nvcc looks beside itself first
+    append(dry_run.path, system.entries("PATH"));
+  }
   toolkit.library_folder = seen_if(library_folder_under(root), root);
   return dry_run;
 }

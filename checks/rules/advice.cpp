@@ -33,6 +33,10 @@ bool wants_open_module(const Facts& facts, std::optional<int> branch) {
   return required || branch.value_or(560) >= 560;
 }
 
+bool predates_dnf(const Facts& facts) {
+  return family_of(facts) == Family::rhel && facts.host.os->version && facts.host.os->version < Version(8, 0);
+}
+
 std::string usual_driver_command(Family family, bool open) {
   switch (family) {
     case Family::ubuntu: return "ubuntu-drivers install";
@@ -63,7 +67,8 @@ std::string branch_command(Family family, int branch, bool open) {
       break;
     default: break;
   }
-  return is_legacy ? "" : usual_driver_command(family, open);
+  // The usual package follows the newest branch, which is right only for a card that takes the open module.
+  return is_legacy || !open ? "" : usual_driver_command(family, open);
 }
 
 }  // namespace
@@ -93,9 +98,10 @@ std::string prepend_folder(const Facts& facts, std::string_view variable, std::s
 
 std::string remove_entries(const Facts& facts, const std::string& variable, const Strings& unwanted) {
   const Strings dropped = mapped(unwanted, tidy_path);
-  const Strings kept =
-      where(split(facts.environment.variable(variable).value_or(""), ':'),
-            [&](const std::string& entry) { return !entry.empty() && !has(dropped, tidy_path(entry)); });
+  std::string list = facts.environment.variable(variable).value_or("");
+  if (variable == "LD_PRELOAD") list = join(words(list), ":");
+  const Strings kept = where(
+      split(list, ':'), [&](const std::string& entry) { return !entry.empty() && !has(dropped, tidy_path(entry)); });
   return kept.empty() ? unset_variable(facts, variable) : set_variable(facts, variable, join(kept, ":"));
 }
 
@@ -119,7 +125,8 @@ std::string install_package(const Facts& facts, std::string_view debian_name, st
     case Family::ubuntu:
     case Family::debian: return root_command(facts, fmt::format("apt install {}", debian_name));
     case Family::rhel:
-    case Family::fedora: return root_command(facts, fmt::format("dnf install {}", other_name));
+    case Family::fedora:
+      return root_command(facts, fmt::format("{} install {}", predates_dnf(facts) ? "yum" : "dnf", other_name));
     case Family::suse: return root_command(facts, fmt::format("zypper install {}", other_name));
     case Family::arch:
     case Family::other: break;
@@ -176,8 +183,16 @@ std::optional<int> last_driver_branch(const Facts& facts) {
   return last;
 }
 
+bool branch_suits_cards(const Facts& facts, int branch) {
+  return std::ranges::all_of(gpu_capabilities(facts), [&](const Version& capability) {
+    const Architecture* architecture = find_architecture(capability);
+    return architecture == nullptr || (branch >= first_driver_branch(*architecture) &&
+                                       branch <= architecture->last_driver_branch.value_or(branch));
+  });
+}
+
 std::string install_driver(const Facts& facts, std::optional<int> branch) {
-  if (!branch) branch = last_driver_branch(facts);
+  if (!branch || !branch_suits_cards(facts, *branch)) branch = last_driver_branch(facts);
   const std::string which = branch ? fmt::format("NVIDIA driver {}", *branch) : "NVIDIA's driver";
   if (facts.host.platform.is(Platform::jetson))
     return "install a JetPack release that has it; the driver is part of JetPack.";
@@ -185,8 +200,11 @@ std::string install_driver(const Facts& facts, std::optional<int> branch) {
     return fmt::format("install {} for Windows, and none inside WSL.", branch ? which + " or newer" : which);
   if (facts.host.container) return fmt::format("install {} on the host, and none inside the container.", which);
   const bool open = wants_open_module(facts, branch);
-  const std::string line =
+  std::string line =
       branch ? branch_command(family_of(facts), *branch, open) : usual_driver_command(family_of(facts), open);
+  if (predates_dnf(facts))
+    line =
+        branch ? fmt::format("yum install nvidia-driver-branch-{}", *branch) : "yum install nvidia-driver-latest-dkms";
   const std::string advice = fmt::format("install {} with the {} kernel module, and restart the machine", which,
                                          open ? "open" : "proprietary");
   return line.empty() ? advice + "." : advice + ":" + root_command(facts, line);
@@ -196,13 +214,14 @@ std::string stop_loading(const Facts& facts, const LibraryFile& file) {
   const std::string folder = folder_of(file.path);
   switch (file.route) {
     case Route::ld_preload:
-      return fmt::format("take {} out of LD_PRELOAD:", file.path) + unset_variable(facts, "LD_PRELOAD");
+      return fmt::format("take {} out of LD_PRELOAD:", file.path) + remove_entries(facts, "LD_PRELOAD", {file.path});
     case Route::ld_library_path:
       return fmt::format("take {} off LD_LIBRARY_PATH, here and in the start-up file or module that adds it:", folder) +
              remove_entries(facts, "LD_LIBRARY_PATH", {folder});
     case Route::ld_so_conf:
       if (!matches_glob("*/lib", folder) && !matches_glob("*/lib64", folder) && !folder.ends_with("-linux-gnu")) {
-        return fmt::format("take {} out of the file in /etc/ld.so.conf.d that names it, then:", folder) +
+        return fmt::format("take {} out of {}, then:", folder,
+                           file.listed_in.value_or("the file in /etc/ld.so.conf.d that names it")) +
                root_command(facts, "ldconfig");
       }
       break;

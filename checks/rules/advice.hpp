@@ -19,6 +19,10 @@ Family family_of(const Facts& facts);
 /// A command line that installs a package, by its Debian name or its name elsewhere. Empty for an unknown distribution.
 std::string install_package(const Facts& facts, std::string_view debian_name, std::string_view other_name);
 
+inline constexpr const char* power_cycle =
+    "power the machine off and on. If it comes back, reseat the card and its power cables, check its cooling, and then "
+    "replace it.";
+
 /// The command that shows the driver's messages.
 std::string read_kernel_log(const Facts& facts);
 /// The command that rebuilds the initial RAM disk, which holds its own copy of modules and of modprobe.d.
@@ -29,8 +33,9 @@ std::string request_gpu(Scheduler scheduler, const Profile& profile);
 /// How to start this kind of container so that it has the GPUs.
 std::string give_container_gpus(Container container);
 
-/// How to get a driver that suits the cards: of this branch, or the distribution's usual one.
+/// How to get a driver that suits the cards: of this branch if that does, or else the usual one.
 std::string install_driver(const Facts& facts, std::optional<int> branch = std::nullopt);
+bool branch_suits_cards(const Facts& facts, int branch);
 /// The last driver branch that supports every card, if one of them has been dropped.
 std::optional<int> last_driver_branch(const Facts& facts);
 

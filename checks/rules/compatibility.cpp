@@ -65,7 +65,9 @@ std::string compat_route(const Facts& facts, const Version& cuda) {
   const LibraryFile* compat = first_where(facts.driver.libcuda_search->files, [&](const LibraryFile& file) {
     return is_compat(file) && file.version && file.version->part(0) >= release->driver_branch;
   });
-  if (compat == nullptr) return "";
+  if (compat == nullptr)
+    return fmt::format("\nOr install cuda-compat-{}-{}, which lets this GPU run it on the present driver.",
+                       cuda.part(0), cuda.part(1));
   return "\nOr use the toolkit's forward-compatibility libcuda:" +
          prepend_folder(facts, "LD_LIBRARY_PATH", folder_of(compat->path));
 }
@@ -101,7 +103,9 @@ Outcome driver_supports_toolkit(const Facts& facts, const Profile& profile) {
   const ToolkitRelease* release = find_release(cuda.part(0) >= 11 ? Version(cuda.part(0), 0) : cuda);
   return fail(summary,
               "Programs built with it stop at \"driver version is insufficient\"." +
-                  (release != nullptr ? fmt::format(" They need driver {} or newer.", release->driver_branch) : ""),
+                  (release != nullptr && !facts.host.platform.is(Platform::jetson)
+                       ? fmt::format(" They need driver {} or newer.", release->driver_branch)
+                       : ""),
               fix);
 }
 
@@ -144,16 +148,16 @@ Checks compatibility_checks() {
            About::toolkit,
            "The toolkit's math headers do not clash with the host compiler's glibc.",
            {"toolkit.host-compiler"}},
-          {"toolkit.driver-support",
-           driver_supports_toolkit,
-           About::gpu_and_toolkit,
-           "The driver is new enough for programs from this toolkit.",
-           {"toolkit.nvcc", "driver.version-match"}},
           {"toolkit.gpu-support",
            toolkit_supports_gpu,
            About::gpu_and_toolkit,
            "The toolkit builds machine code for each GPU.",
-           {"toolkit.nvcc", "gpu.query"}}};
+           {"toolkit.nvcc", "gpu.query"}},
+          {"toolkit.driver-support",
+           driver_supports_toolkit,
+           About::gpu_and_toolkit,
+           "The driver is new enough for programs from this toolkit.",
+           {"toolkit.gpu-support"}}};
 }
 
 }  // namespace gpucheck::checks

@@ -115,7 +115,7 @@ Checks compile_checks() {
            program_runs,
            About::gpu_and_toolkit,
            "That program runs on each GPU, and its results are right.",
-           {"compile.build", "toolkit.driver-support", "toolkit.gpu-support", "env.runtime", "gpu.context"},
+           {"compile.build", "toolkit.driver-support", "env.runtime", "gpu.context"},
            Level::quick}};
 }
 

@@ -15,7 +15,12 @@ std::vector<Version> gpu_capabilities(const Facts& facts) {
   for (const PciDevice& card : pci_gpus(facts)) {
     if (const Architecture* architecture = architecture_of(card)) add_once(capabilities, architecture->capability);
   }
-  return capabilities;
+  if (capabilities.empty()) return capabilities;
+  // An old card that shares no driver with the newest is there for the display, and must not decide the advice.
+  const int needed = first_driver_branch(*find_architecture(std::ranges::max(capabilities)));
+  return where(capabilities, [&](const Version& capability) {
+    return find_architecture(capability)->last_driver_branch.value_or(needed) >= needed;
+  });
 }
 
 Observed<Version> driver_version(const Facts& facts) {

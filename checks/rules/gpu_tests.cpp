@@ -1,32 +1,11 @@
 // The results of the workloads in samples/.
 
-#include "checks/rules/advice.hpp"
+#include "checks/rules/gpu_outcomes.hpp"
 #include "checks/rules/rules.hpp"
 #include "core/driver_errors.hpp"
 
 namespace gpucheck::checks {
 namespace {
-
-std::string suspect_the_gpu(const Facts& facts) {
-  return "do not trust this GPU's results. Undo any overclocking and power the machine off and on; if it stays so, the "
-         "card "
-         "or its driver is faulty. The kernel log may say more:" +
-         read_kernel_log(facts);
-}
-
-/// The outcome of a test that gave no measurement.
-Outcome not_measured(const Facts& facts, std::string_view test, const Missing& missing) {
-  if (missing.gap == Gap::not_collected)
-    return unknown(fmt::format("{} did not run", test),
-                   "An earlier test ended the run, or the saved report is of a lower level.");
-  if (missing.gap == Gap::unsupported)
-    return unknown(fmt::format("{} cannot run here", test), sentence(missing.detail));
-  if (has(std::array{cuda_error::out_of_memory, cuda_error::device_unavailable}, missing.code)) {
-    return unknown(fmt::format("{} could not run, since the GPU is in use", test),
-                   sentence(missing.detail) + " Try again when it is free.");
-  }
-  return fail(fmt::format("{} failed", test), sentence(missing.detail), suspect_the_gpu(facts));
-}
 
 Outcome context_opens(const Facts& facts, const Gpu& gpu) {
   const Observed<uint64_t>& free_bytes = gpu.tests.free_bytes;

@@ -1,7 +1,7 @@
 // What NVML and the kernel log say of a GPU that CUDA offers.
 
 #include "checks/data/errors.hpp"
-#include "checks/rules/advice.hpp"
+#include "checks/rules/gpu_outcomes.hpp"
 #include "checks/rules/rules.hpp"
 
 namespace gpucheck::checks {
@@ -63,10 +63,7 @@ Outcome no_hardware_xids(const Facts& facts) {
     for (const Xid& xid : xids) {
       const XidKind* kind = find_xid(xid.code);
       if (kind == nullptr || kind->cause != cause) continue;
-      Outcome outcome = fail(fmt::format("GPU {} logged Xid {}: {}", xid.bus_id, xid.code, kind->meaning),
-                             "Since this boot, the kernel log says: " + xid.line, kind->advice);
-      if (cause == XidCause::suspect) outcome.status = Status::warn;
-      return outcome;
+      return logged_xid(xid, *kind);
     }
   }
   if (xids.empty()) return pass("The kernel log has no Xid");
@@ -95,25 +92,7 @@ Outcome link_is_wide(const Facts& facts, const Gpu& gpu) {
 Outcome no_slowdown(const Facts& /*facts*/, const Gpu& gpu) {
   const NvmlDevice nvml = nvml_of(gpu);
   if (!nvml.slowdown_reasons) return skip("This GPU does not report why its clocks are low");
-  constexpr uint64_t idle = 0x1;
-  constexpr uint64_t by_hardware = 0x8;
-  constexpr uint64_t hot_by_software = 0x20;
-  constexpr uint64_t hot_by_hardware = 0x40;
-  constexpr uint64_t power_brake = 0x80;
-  const auto is_set = [&](uint64_t bit) { return (*nvml.slowdown_reasons & bit) != 0; };
-  const std::string effect = (nvml.temperature ? fmt::format("It is at {} C. ", *nvml.temperature) : "") +
-                             "Programs run at a fraction of their speed.";
-  if (is_set(power_brake))
-    return warn("The GPU is slowed down by the power supply's brake", effect,
-                "check the power supplies and the card's power cables.");
-  // Idle laptops raise the software flag with no heat behind it.
-  if (is_set(hot_by_hardware) || (is_set(hot_by_software) && !is_set(idle))) {
-    return warn("The GPU is in thermal slowdown", effect, "see to its cooling: fans, dust and the flow of air.");
-  }
-  if (is_set(by_hardware))
-    return warn("The GPU is in hardware slowdown", effect,
-                "check its cooling, the power supplies and the card's power cables.");
-  return pass("The GPU is not slowed down");
+  return judge_slowdown(*nvml.slowdown_reasons, nvml.temperature ? std::optional(*nvml.temperature) : std::nullopt);
 }
 
 std::string describe_processes(const std::vector<GpuProcess>& processes) {

@@ -170,6 +170,17 @@ Outcome no_other_driver_holds_card(const Facts& facts) {
 
 Outcome module_is_loaded(const Facts& facts) {
   if (auto outcome = module_is_there(facts)) return *outcome;
+  if (const auto lost = logged(facts, {"*fallen off the bus*"}))
+    return fail("NVIDIA's kernel module cannot reach the card", "The kernel log says: " + *lost, power_cycle);
+  const int branch = installed_module(facts).value_or({}).version.part(0);
+  const Architecture* newest =
+      gpu_capabilities(facts).empty() ? nullptr : find_architecture(std::ranges::max(gpu_capabilities(facts)));
+  if (branch > 0 && newest != nullptr && branch < first_driver_branch(*newest)) {
+    return fail("NVIDIA's kernel module is not loaded",
+                fmt::format("Driver {} is probably older than the card: {} came with {}.", branch, newest->name,
+                            first_driver_branch(*newest)),
+                install_driver(facts));
+  }
   const auto line = logged(facts, {"*"});
   return fail(
       "NVIDIA's kernel module is not loaded",

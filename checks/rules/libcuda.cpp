@@ -167,7 +167,9 @@ Outcome no_leftover_hides_libcuda(const Facts& facts) {
   const bool differs = has_desktop_driver(facts)
                            ? facts.kernel.loaded && libcuda->version && libcuda->version != facts.kernel.loaded->version
                            : libcuda->version.value_or(Version()).part(0) > 1;
-  if (cuda_works(facts) || !differs || (good == nullptr && has_desktop_driver(facts)))
+  const bool is_new_driver = has_desktop_driver(facts) && facts.kernel.on_disk && facts.kernel.on_disk->module &&
+                             libcuda->version == facts.kernel.on_disk->module->version;
+  if (cuda_works(facts) || !differs || is_new_driver || (good == nullptr && has_desktop_driver(facts)))
     return pass("No other libcuda hides the driver's");
   const char* origin = facts.host.platform.is(Platform::wsl2)
                            ? "Under WSL the driver comes from Windows, and a Linux driver must not be installed."
@@ -205,12 +207,25 @@ Outcome versions_match(const Facts& facts) {
                     ? "reboot. If they still differ, " + install_driver(facts, library.part(0))
                     : "there is no module on disk for this kernel, so " + install_driver(facts, library.part(0)));
   }
+  if (on_disk->version == loaded && library < loaded) {
+    return fail(summary,
+                "The module on disk is the loaded one, so a restart will not help. The libraries were left behind.",
+                install_libraries(facts));
+  }
+  if (on_disk->version == library && !branch_suits_cards(facts, library.part(0))) {
+    return fail(
+        summary,
+        fmt::format("The driver was changed to {}, which does not support this GPU, so a restart will not help.",
+                    library),
+        "go back: " + install_driver(facts, loaded.part(0)));
+  }
   if (on_disk->version != library) {
     return fail(
         summary,
         fmt::format("The module on disk is {}, so a restart alone will not help. Only part of the driver was upgraded.",
                     on_disk->version),
-        "remove every NVIDIA driver package, then " + install_driver(facts, library.part(0)));
+        "remove every NVIDIA driver package, then " +
+            install_driver(facts, std::max(library, on_disk->version).part(0)));
   }
   if (facts.kernel.on_disk->older_than_boot) {
     return fail(
@@ -234,7 +249,7 @@ Outcome next_boot_will_work(const Facts& facts) {
     return pass("The module on disk is the one in use");
   return warn(fmt::format("The kernel module on disk is {}, but libcuda is {}", on_disk, *libcuda->version),
               "CUDA works until the next reboot loads that module, and then stops.",
-              "finish the change: " + install_driver(facts, on_disk.part(0)));
+              "make them the same: " + install_driver(facts, std::max(on_disk, *libcuda->version).part(0)));
 }
 
 Outcome nvml_works(const Facts& facts) {

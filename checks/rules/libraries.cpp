@@ -38,7 +38,8 @@ Outcome libraries_are_as_new_as_headers(const Facts& facts) {
                                   std::is_gt(facts.toolkit.version->against(runtime->version->first(2)));
     if (is_other_toolkit && folder_of(runtime->real) == folder_of(loaded->real)) continue;
     const LibraryFile* newer = first_where(library.runtime.files, [&](const LibraryFile& file) {
-      return file.state == FileState::loadable && file.version && !is_older(file);
+      return file.state == FileState::loadable && file.version && !is_older(file) &&
+             folder_of(file.path) != folder_of(loaded->path);
     });
     return warn(
         fmt::format("lib{} loads in version {}, but nvcc sees the header of {}", entry.first, *loaded->version,

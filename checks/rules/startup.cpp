@@ -1,6 +1,6 @@
 // Whether CUDA starts, once every known cause of its not starting has been ruled out.
 
-#include "checks/rules/advice.hpp"
+#include "checks/rules/gpu_outcomes.hpp"
 #include "checks/rules/rules.hpp"
 #include "core/driver_errors.hpp"
 
@@ -40,14 +40,17 @@ Outcome cuda_starts(const Facts& facts) {
 
 Outcome driver_reaches_gpu(const Facts& facts) {
   if (cuda_works(facts)) return pass("The driver reaches a GPU");
+  for (const Xid& xid : cuda_fails(facts) ? facts.kernel.log.value_or({}).xids : std::vector<Xid>()) {
+    const XidKind* kind = find_xid(xid.code);
+    if (kind != nullptr && kind->cause == XidCause::hardware) return logged_xid(xid, *kind);
+  }
   const auto line = logged(facts, {"*fallen off the bus*", "*RmInitAdapter failed*", "*rm_init_adapter failed*"});
   const bool nvml_lost_it = facts.driver.nvml_driver_version.missing().code == nvml_error::gpu_is_lost;
   if (!cuda_fails(facts) || (!line && !nvml_lost_it)) return skip("Nothing says that a GPU was lost");
   const bool fell_off = nvml_lost_it || contains(*line, "fallen off");
   return fail(fell_off ? "The GPU has fallen off the bus" : "The driver cannot start the GPU",
               line ? "The kernel log says: " + *line : sentence(facts.driver.nvml_driver_version.missing().detail),
-              "power the machine off and on. If it comes back, reseat the card and its power cables, check its "
-              "cooling, and then replace it.");
+              power_cycle);
 }
 
 Outcome all_cards_offered(const Facts& facts) {
@@ -66,11 +69,13 @@ Outcome all_cards_offered(const Facts& facts) {
   if (missing.empty() || pci_gpus(facts).size() <= static_cast<size_t>(*facts.driver.visible_gpus))
     return pass("CUDA offers every card");
   const auto line = logged(facts, {"*" + missing.front().bus_id.substr(0, missing.front().bus_id.find('.')) + "*"});
-  return warn(fmt::format("CUDA offers {} of the {} on the bus", *facts.driver.visible_gpus,
-                          counted(pci_gpus(facts).size(), "GPU")),
-              fmt::format("It does not offer {}.{}", listed(mapped(missing, &PciDevice::bus_id)),
-                          line ? " The kernel log says: " + *line : ""),
-              "see that you may use its /dev/nvidia file, and look for the driver's reason:" + read_kernel_log(facts));
+  return warn(
+      fmt::format("CUDA offers {} of the {} on the bus", *facts.driver.visible_gpus,
+                  counted(pci_gpus(facts).size(), "GPU")),
+      fmt::format("It does not offer {}.{}", listed(mapped(missing, &PciDevice::bus_id)),
+                  line ? " The kernel log says: " + *line : ""),
+      line ? power_cycle
+           : "see that you may use its /dev/nvidia file, and look for the driver's reason:" + read_kernel_log(facts));
 }
 
 Outcome device_query(const Facts& /*facts*/, const Gpu& gpu) {

@@ -115,7 +115,7 @@ Outcome variables_agree(const Facts& facts, const Profile& profile) {
     const std::string right = toolkit.root.value_or(suitable != nullptr ? suitable->root : "");
     const std::string fix = right.empty()
                                 ? "unset it:" + unset_variable(facts, variable.name)
-                                : "set it to the toolkit's folder:" + set_variable(facts, variable.name, right);
+                                : "point it to the toolkit in use:" + point_variable(facts, variable.name, right);
     const std::string effect = fmt::format("Build systems that go by {} will not find the toolkit.", variable.name);
     const std::string stated = fmt::format("{} is {}", variable.name, variable.value);
     if (!variable.exists && contains(variable.value, ":"))
@@ -124,7 +124,7 @@ Outcome variables_agree(const Facts& facts, const Profile& profile) {
       return is_within(variable.value, link.path) && link.path.ends_with("/usr/local/cuda");
     };
     if (std::ranges::any_of(toolkit.dangling_links, goes_through)) continue;
-    if (!variable.exists) return warn(stated + ", which is not a folder", effect, fix);
+    if (!variable.exists) return warn(stated + ", which does not exist", effect, fix);
     if (!toolkit.version) continue;
     if (!variable.toolkit) {
       // conda sets these to its targets/ folder, and Debian's users to /usr/lib/cuda.

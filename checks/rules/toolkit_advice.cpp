@@ -57,6 +57,10 @@ const Installation* other_suitable_toolkit(const Facts& facts, const Profile& pr
   });
 }
 
+std::string point_variable(const Facts& facts, const std::string& name, const std::string& root) {
+  return set_variable(facts, name, name == "CUDACXX" ? root + "/bin/nvcc" : root);
+}
+
 std::string select_installation(const Facts& facts, const Installation& toolkit) {
   std::string commands = prepend_folder(facts, "PATH", folder_of(toolkit.nvcc));
   if (toolkit.library_folder && is_within(*toolkit.library_folder, toolkit.root)) {
@@ -64,7 +68,7 @@ std::string select_installation(const Facts& facts, const Installation& toolkit)
   }
   for (const ToolkitVariable& variable : facts.toolkit.variables) {
     if (!variable.toolkit || variable.toolkit->root != toolkit.root)
-      commands += set_variable(facts, variable.name, toolkit.root);
+      commands += point_variable(facts, variable.name, toolkit.root);
   }
   return commands;
 }

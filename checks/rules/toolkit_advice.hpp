@@ -10,6 +10,8 @@ bool suits_machine(const Facts& facts, const Version& cuda);
 /// The newest installed toolkit that suits the machine and the profile, other than the one in use.
 const Installation* other_suitable_toolkit(const Facts& facts, const Profile& profile);
 
+/// The command that makes CUDA_HOME, or one of its kin, name the toolkit in `root`.
+std::string point_variable(const Facts& facts, const std::string& name, const std::string& root);
 /// The commands that put an installed toolkit first.
 std::string select_installation(const Facts& facts, const Installation& toolkit);
 /// The command that loads a toolkit's module in place of the one that is loaded.

@@ -41,9 +41,10 @@ std::optional<std::string> flaw_in(const Facts& facts, const std::string& entry)
 }
 
 std::string mend_variable(const Facts& facts) {
+  // Unsetting it could put the job on GPUs that belong to others.
   if (facts.host.job)
-    return "do not set it in a job. The scheduler sets it, and numbers the job's GPUs from 0:" +
-           unset_variable(facts, visible_devices);
+    return "remove the line that sets it from the job script or start-up file, and submit again. The scheduler sets it "
+           "for each job.";
   return "unset it, here and in the file that sets it, or name GPUs that exist:" +
          unset_variable(facts, visible_devices);
 }

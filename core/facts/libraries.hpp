@@ -25,6 +25,8 @@ struct LibraryFile {
   Route route = Route::none;
   FileState state = FileState::loadable;
   std::optional<Version> version;
+  /// The file of ld.so.conf that names its folder.
+  std::optional<std::string> listed_in;
 };
 
 /// Every file that could answer to one soname, in the order in which the loader tries them.

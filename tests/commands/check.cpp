@@ -19,7 +19,7 @@ struct WithDriver : Sandbox {
         shell(fmt::format("{} gpucheck --profile runtime --format json --skip "
                           "gpu.present,gpu.all-offered,kernel,container,driver.version-match,health.xid,profile {}",
                           settings, options));
-    const Report report = run.report();
+    Report report = run.report();
     CHECK(run.status == std::array{0, 1, 3}.at(static_cast<size_t>(report.verdict)));
     return report;
   }

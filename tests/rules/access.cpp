@@ -74,6 +74,8 @@ TEST_CASE("a list that CUDA cuts short warns, unless it was meant to") {
   }
   facts.environment.variables["CUDA_VISIBLE_DEVICES"] = "0,1";
   CHECK(problems(facts) == "warn access.visible-devices");
+  facts.host.job = seen(Job{.gpus = seen(1)});
+  CHECK_FALSE(contains(told(facts), "unset"));
 }
 
 TEST_CASE("a job that asked for no GPU") {
@@ -120,6 +122,8 @@ TEST_CASE("a GPU that the driver has lost") {
   Facts facts = failing_with(100);
   facts.kernel.log->driver_lines = {"NVRM: GPU 0000:01:00.0: RmInitAdapter failed! (0x26:0x56:1474)"};
   CHECK(problems(facts) == "fail driver.gpu-lost");
+  facts.kernel.log->xids = {{119, "0000:01:00.0"}};
+  CHECK_HAS(told(facts), "Xid 119");
 }
 
 }  // namespace gpucheck::tests

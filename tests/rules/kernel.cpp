@@ -49,9 +49,19 @@ TEST_CASE("a driver that is older than the card is blamed only on its own word")
   fit_card(facts, 0x2b85, "12.0"_version);
   facts.kernel.on_disk->module->open = true;
   CHECK(problems(facts) == "fail kernel.loaded");
+  CHECK_HAS(told(facts), "probably older than the card");
   facts.kernel.log->driver_lines = {
       "NVRM: installed in this system is not supported by the NVIDIA 535.104.05 driver release."};
   CHECK(problems(facts) == "fail kernel.card-support");
+}
+
+TEST_CASE("an old display card does not decide which driver to install") {
+  Facts facts = module_not_loaded();
+  facts.pci->push_back({"0000:02:00.0", 0x1287, 0x030000});
+  fit_card(facts, 0x2684, "8.9"_version);
+  facts.kernel.on_disk = Missing{Gap::absent};
+  facts.driver.libcuda = Missing{Gap::absent};
+  CHECK(told(facts).ends_with("ubuntu-drivers install"));
 }
 
 TEST_CASE("the wrong flavour, either way") {

@@ -88,6 +88,23 @@ TEST_CASE("loaded against on disk against the libraries: a reboot mends only one
   CHECK_HAS(told(facts), "from the image");
 }
 
+TEST_CASE("a mismatch is never mended with a driver that does not suit the card") {
+  Facts facts = healthy_machine();
+  break_cuda(facts, 803);
+  const auto install_libcuda = [&](const std::string& version) {
+    facts.driver.libcuda = seen(library_file("/usr/lib/libcuda.so.1", Route::ld_so_conf, version));
+    facts.driver.libcuda_search->files = {*facts.driver.libcuda};
+  };
+  install_libcuda("470.42.01");
+  CHECK(told(facts).ends_with("libnvidia-compute-535"));
+  install_libcuda("590.48.01");
+  facts.kernel.on_disk->module->version = "590.48.01"_version;
+  fit_card(facts, 0x1c81, "6.1"_version);
+  CHECK(told(facts).ends_with("nvidia-driver-535"));
+  facts.host.os = seen(OsRelease{"centos", {}, "7"_version});
+  CHECK_FALSE(contains(told(facts), "dnf"));
+}
+
 TEST_CASE("each kind of container is told how to get its GPUs") {
   Facts facts = with_no_libcuda();
   facts.driver.libcuda_search->files.clear();

@@ -30,6 +30,8 @@ TEST_CASE("a toolkit that has dropped the GPU fails, and one that is too old for
   use_toolkit(facts, "13.0"_version);
   CHECK(problems(facts) == "fail toolkit.gpu-support");
   CHECK_HAS(told(facts), "cuda-toolkit=12.9");
+  facts.driver.max_cuda = seen("12.2"_version);
+  CHECK(problems(facts) == "fail toolkit.gpu-support");
   fit_card(facts, 0x2684, "8.9"_version);
   use_toolkit(facts, "11.7"_version);
   CHECK(problems(facts) == "warn toolkit.gpu-support");

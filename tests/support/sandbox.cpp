@@ -28,25 +28,25 @@ Sandbox::Sandbox() : folder_(platform::final_target(std::filesystem::temp_direct
 
 std::string Sandbox::path(const std::string& name) const { return tidy_path(folder_.path() + "/" + name); }
 
-std::string Sandbox::write(const std::string& name, std::string_view contents) {
+std::string Sandbox::write(const std::string& name, std::string_view contents) const {
   std::filesystem::create_directories(folder_of(path(name)));
   platform::write_file(path(name), contents);
   return path(name);
 }
 
-std::string Sandbox::script(const std::string& name, const std::string& body) {
+std::string Sandbox::script(const std::string& name, const std::string& body) const {
   std::filesystem::permissions(write(name, "#!/bin/sh\n" + body + "\n"), std::filesystem::perms::owner_all);
   return path(name);
 }
 
-std::string Sandbox::link(const std::string& name, const std::string& target) {
+std::string Sandbox::link(const std::string& name, const std::string& target) const {
   std::filesystem::create_directories(folder_of(path(name)));
   std::filesystem::remove(path(name));
   std::filesystem::create_symlink(target, path(name));
   return path(name);
 }
 
-std::string Sandbox::library(const std::string& name, const std::string& soname, const std::string& source) {
+std::string Sandbox::library(const std::string& name, const std::string& soname, const std::string& source) const {
   const platform::System host{.variables = platform::current_variables()};
   const auto ending =
       host.run({host.which(host.variable("CXX").value_or("c++")).value(), "-shared", "-fPIC", "-nostdlib", "-x", "c",
@@ -57,7 +57,7 @@ std::string Sandbox::library(const std::string& name, const std::string& soname,
 
 std::string Sandbox::read(const std::string& name) const { return platform::read_input(path(name), 1 << 28).value(); }
 
-Run Sandbox::shell(const std::string& command) {
+Run Sandbox::shell(const std::string& command) const {
   const std::string line = fmt::format("cd {} && {{ {}\n}} >.out 2>.err", shell_word(path()), command);
   const auto ending = platform::run(
       {.arguments = {"/bin/bash", "--norc", "-c", line}, .variables = variables, .patience = platform::Seconds(200)});

@@ -25,17 +25,17 @@ class Sandbox {
 
   [[nodiscard]] std::string path(const std::string& name = "") const;
   /// These make the folders on the way, and return the file's whole path.
-  std::string write(const std::string& name, std::string_view contents = "");
-  std::string script(const std::string& name, const std::string& body);
-  std::string link(const std::string& name, const std::string& target);
+  std::string write(const std::string& name, std::string_view contents = "") const;
+  std::string script(const std::string& name, const std::string& body) const;
+  std::string link(const std::string& name, const std::string& target) const;
   /// Builds a shared library from C source.
-  std::string library(const std::string& name, const std::string& soname, const std::string& source = "");
+  std::string library(const std::string& name, const std::string& soname, const std::string& source = "") const;
   [[nodiscard]] std::string read(const std::string& name) const;
 
   /// The folder as the root of a machine, for probes.
   [[nodiscard]] platform::System system() const { return {path(), variables, platform::Seconds(20)}; }
   /// Runs a shell command in the folder. `gpucheck` in it is the program under test.
-  Run shell(const std::string& command);
+  Run shell(const std::string& command) const;
 
   /// Makes the stand-in the driver that loads. tests/stand_in/settings.hpp lists what else `variables` can set.
   void use_stand_in_driver();

@@ -1,0 +1,50 @@
+#include "checks/rules/gpu_outcomes.hpp"
+
+#include "core/driver_errors.hpp"
+
+namespace gpucheck::checks {
+
+std::string suspect_the_gpu(const Facts& facts) {
+  return "do not trust this GPU's results. Undo any overclocking and power the machine off and on; if it stays so, the "
+         "card "
+         "or its driver is faulty. The kernel log may say more:" +
+         read_kernel_log(facts);
+}
+
+Outcome not_measured(const Facts& facts, std::string_view test, const Missing& missing) {
+  if (missing.gap == Gap::not_collected)
+    return unknown(fmt::format("{} did not run", test),
+                   "An earlier test ended the run, or the saved report is of a lower level.");
+  if (missing.gap == Gap::unsupported)
+    return unknown(fmt::format("{} cannot run here", test), sentence(missing.detail));
+  if (has(std::array{cuda_error::out_of_memory, cuda_error::device_unavailable}, missing.code)) {
+    return unknown(fmt::format("{} could not run, since the GPU is in use", test),
+                   sentence(missing.detail) + " Try again when it is free.");
+  }
+  return fail(fmt::format("{} failed", test), sentence(missing.detail), suspect_the_gpu(facts));
+}
+
+Outcome logged_xid(const Xid& xid, const XidKind& kind) {
+  return {kind.cause == XidCause::hardware ? Status::fail : Status::warn,
+          fmt::format("GPU {} logged Xid {}: {}", xid.bus_id, xid.code, kind.meaning),
+          "Since this boot, the kernel log says: " + xid.line, kind.advice};
+}
+
+Outcome judge_slowdown(uint64_t reasons, std::optional<int> temperature) {
+  const auto is_set = [&](uint64_t bit) { return (reasons & bit) != 0; };
+  const std::string effect =
+      (temperature ? fmt::format("It is at {} C. ", *temperature) : "") + "Programs run at a fraction of their speed.";
+  if (is_set(slowdown::power_brake))
+    return warn("The GPU is slowed down by the power supply's brake", effect,
+                "check the power supplies and the card's power cables.");
+  // Idle laptops raise the software flag with no heat behind it.
+  if (is_set(slowdown::hot_by_hardware) || (is_set(slowdown::hot_by_software) && !is_set(slowdown::idle))) {
+    return warn("The GPU is in thermal slowdown", effect, "see to its cooling: fans, dust and the flow of air.");
+  }
+  if (is_set(slowdown::by_hardware))
+    return warn("The GPU is in hardware slowdown", effect,
+                "check its cooling, the power supplies and the card's power cables.");
+  return pass("The GPU is not slowed down");
+}
+
+}  // namespace gpucheck::checks

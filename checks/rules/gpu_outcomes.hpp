@@ -1,0 +1,16 @@
+#pragma once
+
+#include "checks/data/errors.hpp"
+#include "checks/rules/advice.hpp"
+
+/// Outcomes that the rules for starting, health and the GPU tests have in common.
+namespace gpucheck::checks {
+
+/// The fix for a GPU that gives wrong results.
+std::string suspect_the_gpu(const Facts& facts);
+/// For a test that gave no measurement.
+Outcome not_measured(const Facts& facts, std::string_view test, const Missing& missing);
+Outcome logged_xid(const Xid& xid, const XidKind& kind);
+Outcome judge_slowdown(uint64_t reasons, std::optional<int> temperature);
+
+}  // namespace gpucheck::checks
