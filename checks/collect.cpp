@@ -1,23 +1,14 @@
 #include "checks/collect.hpp"
 
-#include <future>
-
 #include "checks/judge.hpp"
-#include "checks/probes/compilers.hpp"
 #include "checks/probes/driver.hpp"
 #include "checks/probes/probes.hpp"
-#include "checks/probes/program.hpp"
 #include "checks/probes/toolkit.hpp"
+#include "checks/testing.hpp"
 #include "platform/output_file.hpp"
-#include "platform/worker.hpp"
 
 namespace gpucheck::checks {
 namespace {
-
-template <class Work>
-auto alongside(Work work) {
-  return std::async(std::launch::async, std::move(work));
-}
 
 Observed<std::string> make_scratch(const System& system, std::optional<platform::TemporaryFolder>& folder) {
   Missing failure;
@@ -33,20 +24,6 @@ Observed<std::string> make_scratch(const System& system, std::optional<platform:
   return failure;
 }
 
-GpuTests run_tests(const System& system, const Plan& plan, int device) {
-  const TestRequest request{device, plan.kernels, plan.bandwidth, plan.matmul, plan.encoder};
-  GpuTests tests;
-  const auto fate = platform::ask_worker(system, {"tests", write_json(request)}, tests);
-  if (!fate) return tests;
-  // The hang or crash belongs to the first test that was asked for and is not there, or else to the context.
-  const auto blame = [&](bool asked, auto& result) { return asked && platform::blame(fate, result); };
-  if (!blame(true, tests.free_bytes) && !blame(plan.bandwidth, tests.bandwidth) && !blame(true, tests.kernels) &&
-      !blame(plan.matmul, tests.matmul) && !blame(plan.encoder, tests.encoder)) {
-    tests.free_bytes = *fate;
-  }
-  return tests;
-}
-
 bool names_gpu(const std::string& word, const Gpu& gpu) {
   if (!gpu.cuda) return false;
   if (const auto index = parse_integer<int>(word)) return *index == gpu.cuda->index;
@@ -54,38 +31,6 @@ bool names_gpu(const std::string& word, const Gpu& gpu) {
   constexpr size_t prefix = std::string_view("GPU-").size();
   return word.size() > prefix && uuid.size() > prefix && (matches_glob("GPU-*", word) || matches_glob("MIG-*", word)) &&
          lowercase(uuid.substr(prefix)).starts_with(lowercase(word.substr(prefix)));
-}
-
-void test_gpus(const System& system, const Plan& plan, const Observed<std::string>& scratch, const Progress& progress,
-               Facts& facts) {
-  std::vector<Version> capabilities;
-  for (const Gpu& gpu : facts.gpus) {
-    if (gpu.selected && plan.run_program) add_once(capabilities, gpu.cuda->compute_capability);
-  }
-  const auto building =
-      alongside([&]() -> Observed<Build> {
-        if (!plan.build || !facts.toolkit.version) return {};
-        return scratch ? build_program(system, facts.toolkit, capabilities, *scratch) : scratch.missing();
-      }).share();
-  // GPUs take turns, since they share links and would lower each other's figures.
-  for (Gpu& gpu : facts.gpus) {
-    if (!gpu.selected || !plan.context) continue;
-    progress(fmt::format("testing GPU {}", gpu.cuda->index));
-    gpu.tests = run_tests(system, plan, gpu.cuda->index);
-  }
-  progress("compiling with nvcc");
-  facts.build = building.get();
-  const bool built = facts.build && facts.build->run.exit_code == 0;
-  // The fix for a failed build is often another compiler.
-  if (facts.build && !built && facts.toolkit.other_compilers.empty())
-    facts.toolkit.other_compilers = installed_compilers(system);
-  if (!plan.run_program || !built) return;
-  progress("running what nvcc built");
-  std::vector<std::future<void>> runs;
-  for (Gpu& gpu : facts.gpus) {
-    if (gpu.selected) runs.push_back(alongside([&] { gpu.program = run_program(system, gpu.cuda->index, *scratch); }));
-  }
-  for (std::future<void>& run : runs) run.get();
 }
 
 }  // namespace
@@ -102,7 +47,10 @@ Plan make_plan(const Selection& selection, const profiles::Profile& profile) {
   plan.bandwidth = wants("bandwidth.*") || wants("profile.performance.*_to_*");
   plan.matmul = wants("matmul.*") || wants("profile.performance.matmul");
   plan.encoder = wants("encoder.*");
-  plan.context = plan.bandwidth || plan.matmul || plan.encoder || wants("gpu.context") || wants("gpu.kernels");
+  plan.memtest = wants("memtest.*");
+  plan.burn = wants("burn.*");
+  plan.context = plan.memtest || plan.burn || plan.bandwidth || plan.matmul || plan.encoder || wants("gpu.context") ||
+                 wants("gpu.kernels");
   plan.tools = profile.tools.value_or(Strings());
   plan.libraries = mapped(profile.libraries, [](const auto& entry) { return entry.first; });
   return plan;

@@ -18,6 +18,9 @@ struct Plan {
   bool bandwidth = false;
   bool matmul = false;
   bool encoder = false;
+  bool memtest = false;
+  bool burn = false;
+  double burn_seconds = 20;
   Strings tools;
   Strings libraries;
 };

@@ -23,15 +23,19 @@ std::optional<Status> severity_of(const Check& check, const Profile& profile) {
   return found == profile.severities.end() ? std::nullopt : std::optional(found->second);
 }
 
+Strings with_ancestors(Strings ids, const std::vector<Check>& checks) {
+  for (auto check = checks.rbegin(); check != checks.rend(); ++check) {
+    if (has(ids, check->id)) append(ids, check->after);
+  }
+  return ids;
+}
+
 /// A requirement that something works is only as good as the checks behind it, so --only takes those along.
 Selection with_evidence(Selection selection, const std::vector<Check>& checks) {
-  if (selection.only.empty()) return selection;
-  Strings needed;
-  for (auto check = checks.rbegin(); check != checks.rend(); ++check) {
-    if (has(needed, check->id) || (check->inherits_failure && any_selects(selection.only, check->id)))
-      append(needed, check->after);
-  }
-  append(selection.only, needed);
+  const auto needs_evidence = [&](const Check& check) {
+    return check.inherits_failure && any_selects(selection.only, check.id);
+  };
+  append(selection.only, with_ancestors(mapped(where(checks, needs_evidence), &Check::id), checks));
   return selection;
 }
 
@@ -197,6 +201,12 @@ Result<void> validate_selection(const Selection& selection, const Profile& profi
   if (active_check_ids(selection, profile).empty())
     return error("--only, --skip, --level and the profile leave no check to run");
   return {};
+}
+
+Strings topic_with_prerequisites(const std::string& topic) {
+  Strings ids = with_ancestors({"gpu.context"}, all_checks());
+  append(ids, {"gpu.kernels", topic});
+  return ids;
 }
 
 void judge(Report& report, const std::optional<Profile>& profile) {

@@ -10,6 +10,8 @@ namespace gpucheck::cli {
 
 /// Each adds its command to the program, with a callback that runs it and sets `exit`.
 void add_check_command(CLI::App& program, Exit& exit);
+void add_memtest_command(CLI::App& program, Exit& exit);
+void add_burn_command(CLI::App& program, Exit& exit);
 void add_encode_command(CLI::App& program, Exit& exit);
 void add_explain_command(CLI::App& program, Exit& exit);
 void add_profile_command(CLI::App& program, Exit& exit);
@@ -40,6 +42,12 @@ CLI::Option* add_number(CLI::App& command, const std::string& flag, Target& targ
     target = *number;
   };
   return command.add_option_function<std::string>(flag, assign, help)->type_name("N");
+}
+
+/// An option that can be repeated, with one value each time.
+inline CLI::Option* add_list(CLI::App& command, const char* flag, Strings& values, const char* value_name,
+                             const char* help) {
+  return command.add_option(flag, values, help)->option_text(value_name)->allow_extra_args(false);
 }
 
 /// Adds --timeout, which sets the system's patience.

@@ -27,6 +27,9 @@ struct TestRequest {
   bool bandwidth = false;
   bool matmul = false;
   bool encoder = false;
+  bool memtest = false;
+  /// With 0 there is no burn.
+  double burn_seconds = 0;
 };
 
 struct EncodeRequest {

@@ -15,6 +15,8 @@ DEVICE unsigned block_index() { return blockIdx.x; }
 DEVICE unsigned block_row() { return blockIdx.y; }
 DEVICE unsigned block_count() { return gridDim.x; }
 DEVICE void sync_block() { __syncthreads(); }
+DEVICE unsigned atomic_add(unsigned* target, unsigned value) { return atomicAdd(target, value); }
+DEVICE void atomic_or(unsigned* target, unsigned value) { atomicOr(target, value); }
 
 #elif defined(__CUDA__)
 
@@ -29,6 +31,10 @@ DEVICE unsigned block_index() { return __nvvm_read_ptx_sreg_ctaid_x(); }
 DEVICE unsigned block_row() { return __nvvm_read_ptx_sreg_ctaid_y(); }
 DEVICE unsigned block_count() { return __nvvm_read_ptx_sreg_nctaid_x(); }
 DEVICE void sync_block() { __syncthreads(); }
+DEVICE unsigned atomic_add(unsigned* target, unsigned value) {
+  return __nvvm_atom_add_gen_i(reinterpret_cast<int*>(target), value);
+}
+DEVICE void atomic_or(unsigned* target, unsigned value) { __nvvm_atom_or_gen_i(reinterpret_cast<int*>(target), value); }
 
 #else
 
@@ -43,6 +49,8 @@ unsigned block_index();
 unsigned block_row();
 unsigned block_count();
 void sync_block();
+unsigned atomic_add(unsigned* target, unsigned value);
+void atomic_or(unsigned* target, unsigned value);
 
 #endif
 

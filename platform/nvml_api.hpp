@@ -48,6 +48,9 @@ struct Api {
   X(nvmlDeviceGetRetiredPages, Device, int, unsigned*, unsigned long long*) \
   X(nvmlDeviceGetRetiredPagesPendingStatus, Device, int*)                   \
   X(nvmlDeviceGetCurrentClocksThrottleReasons, Device, unsigned long long*) \
+  X(nvmlDeviceGetHandleByPciBusId_v2, const char*, Device*)                 \
+  X(nvmlDeviceGetPowerUsage, Device, unsigned*)                             \
+  X(nvmlDeviceGetClockInfo, Device, int, unsigned*)                         \
   X(nvmlDeviceGetTemperature, Device, int, unsigned*)                       \
   X(nvmlDeviceGetComputeRunningProcesses, Device, unsigned*, ProcessInfo*)
 

@@ -13,6 +13,7 @@ namespace {
 // The first character of a message.
 constexpr char step_message = 's';
 constexpr char waiting_message = 'w';
+constexpr char activity_message = 'a';
 constexpr char json_message = 'j';
 
 bool is_worker = false;
@@ -39,6 +40,8 @@ void announce(std::string_view step) { send_message(step_message, step); }
 
 void announce_waiting() { send_message(waiting_message, ""); }
 
+void report_activity(std::string_view activity) { send_message(activity_message, activity); }
+
 void send_json(std::string_view json) { send_message(json_message, json); }
 
 std::optional<Missing> run_worker(const System& system, const WorkerCall& call,
@@ -52,6 +55,7 @@ std::optional<Missing> run_worker(const System& system, const WorkerCall& call,
   command.variables["CUDA_CACHE_DISABLE"] = "1";
   command.on_message = [&](std::string_view message) {
     if (message.starts_with(step_message)) step = message.substr(1);
+    if (message.starts_with(activity_message) && call.on_activity) call.on_activity(message.substr(1));
     if (message.starts_with(json_message)) on_json(message.substr(1));
     return message.starts_with(waiting_message) ? Deadline::suspended : Deadline::runs;
   };

@@ -15,6 +15,8 @@ void become_worker();
 void announce(std::string_view step);
 /// Suspends the deadline until the next step, for a wait that is not the driver's fault.
 void announce_waiting();
+/// For the user to see, as in "testing memory, 40%".
+void report_activity(std::string_view activity);
 void send_json(std::string_view json);
 
 template <class Answers>
@@ -28,6 +30,7 @@ struct WorkerCall {
   std::string name;
   std::string request;
   std::vector<int> shared;
+  std::function<void(std::string_view)> on_activity;
 };
 
 /// Returns how the worker hung or crashed, if it did.

@@ -4,7 +4,9 @@
 #include "encoder/backend.hpp"
 #include "platform/devices.hpp"
 #include "samples/bandwidth.hpp"
+#include "samples/burn.hpp"
 #include "samples/matmul.hpp"
+#include "samples/memtest.hpp"
 
 namespace gpucheck::samples {
 namespace {
@@ -57,6 +59,15 @@ void run_suite(const TestRequest& request, const std::function<void(const GpuTes
   if (request.matmul)
     record(tests.matmul, "matmul", [&] { return measure_matmul(*module, quick_matmul_size(device)); });
   if (request.encoder) record(tests.encoder, "encoder", [&] { return encode_in_each_mode(*tests.kernels); });
+  if (request.memtest) {
+    record(tests.memtest, "memtest", [&] {
+      const MemoryTest test(*tests.kernels, memtest_bytes(device, platform::free_device_bytes()));
+      return test.run(
+          [](double done) { platform::report_activity(fmt::format("testing memory, {:.0f}%", 100 * done)); });
+    });
+  }
+  if (request.burn_seconds > 0)
+    record(tests.burn, "burn", [&] { return measure_burn(*tests.kernels, device.bus_id, request.burn_seconds); });
 }
 
 }  // namespace gpucheck::samples

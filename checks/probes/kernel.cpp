@@ -53,7 +53,9 @@ std::vector<DeviceFile> list_device_files(const System& system) {
   return files;
 }
 
-Observed<KernelLog> read_log(const System& system) {
+}  // namespace
+
+Observed<KernelLog> probe_kernel_log(const System& system) {
   const auto dmesg = system.system_tool("dmesg");
   if (!dmesg) return Missing{Gap::absent, "there is no dmesg"};
   const platform::Ending ending = system.run({*dmesg});
@@ -61,8 +63,6 @@ Observed<KernelLog> read_log(const System& system) {
     return Missing{Gap::denied, "dmesg is not allowed for this user"};
   return seen(parse_kernel_log(ending.output), "dmesg");
 }
-
-}  // namespace
 
 Kernel probe_kernel(const System& system, const std::string& release, bool cuda_works) {
   Kernel kernel;
@@ -73,7 +73,7 @@ Kernel probe_kernel(const System& system, const std::string& release, bool cuda_
   kernel.blocks = seen(probe_module_blocks(system), "modprobe.d");
   kernel.secure_boot = read_secure_boot(system);
   kernel.device_files = seen(list_device_files(system), "/dev");
-  kernel.log = read_log(system);
+  kernel.log = probe_kernel_log(system);
   return kernel;
 }
 

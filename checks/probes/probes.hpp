@@ -12,6 +12,7 @@ using platform::System;
 Host probe_host(const System& system);
 Environment probe_environment(const System& system, const Strings& tools);
 Observed<std::vector<PciDevice>> probe_pci(const System& system);
+Observed<KernelLog> probe_kernel_log(const System& system);
 /// After cuInit, which can load modules and make device files.
 Kernel probe_kernel(const System& system, const std::string& release, bool cuda_works);
 

@@ -21,5 +21,6 @@ Checks compatibility_checks();
 Checks environment_checks();
 Checks compile_checks();
 Checks gpu_test_checks();
+Checks stress_checks();
 
 }  // namespace gpucheck::checks

@@ -7,7 +7,7 @@ const std::vector<Check>& all_checks() {
     Checks checks;
     for (const auto part : {presence_checks, kernel_checks, libcuda_checks, access_checks, visibility_checks,
                             startup_checks, health_checks, module_checks, toolkit_checks, compatibility_checks,
-                            environment_checks, library_checks, gpu_test_checks, compile_checks}) {
+                            environment_checks, library_checks, gpu_test_checks, compile_checks, stress_checks}) {
       append(checks, part());
     }
     return checks;
@@ -30,7 +30,9 @@ const std::vector<Topic>& all_topics() {
                                          {"compile", "compile.build"},
                                          {"bandwidth", "bandwidth.data"},
                                          {"matmul", "matmul.result"},
-                                         {"encoder", "encoder.bytes"}};
+                                         {"encoder", "encoder.bytes"},
+                                         {"memtest", "memtest.result"},
+                                         {"burn", "burn.result"}};
   return topics;
 }
 

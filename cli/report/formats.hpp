@@ -12,6 +12,8 @@ struct Style {
   bool colour = false;
   /// Every finding, not one line for each healthy topic.
   bool verbose = false;
+  /// Of the healthy topics, show only the GPUs and this one, with its figures in full.
+  std::string focus;
 };
 
 std::string render(const Report& report, Format format, const Style& style);

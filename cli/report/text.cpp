@@ -1,4 +1,5 @@
 #include "checks/check.hpp"
+#include "cli/report/burn_log.hpp"
 #include "cli/report/formats.hpp"
 #include "cli/report/layout.hpp"
 
@@ -23,6 +24,7 @@ class TextReport {
 
   [[nodiscard]] std::string render() const {
     Strings sections{style_.verbose ? every_result() : healthy_topics()};
+    if (style_.focus == "burn" || style_.verbose) append(sections, mapped(report_.facts.gpus, render_burn_log));
     Strings fixes;
     for (const Finding& finding : where(machine_, is_problem)) {
       if (finding.summary.starts_with(checks::waits_on) && !style_.verbose) continue;
@@ -58,12 +60,13 @@ class TextReport {
     for (const checks::Topic& topic : checks::all_topics()) {
       const auto findings =
           where(machine_, [&](const Finding& finding) { return checks::topic_of(finding.id) == topic.name; });
-      if (std::ranges::any_of(findings, is_problem)) continue;
+      const bool is_wanted = style_.focus.empty() || topic.name == "gpu" || topic.name == style_.focus;
+      if (!is_wanted || std::ranges::any_of(findings, is_problem)) continue;
       Findings shown = where(findings, [&](const Finding& finding) {
         return finding.id == topic.headline && finding.status == Status::pass;
       });
       // What --only asks for is shown, even if it is not the topic's usual line or was skipped.
-      if (shown.empty() && !report_.selection.only.empty())
+      if (shown.empty() && !report_.selection.only.empty() && style_.focus.empty())
         shown = where(findings, [](const Finding& finding) { return !contains(finding.summary, "--only"); });
       for (const Finding& finding : shown) {
         lines += labelled(finding.status, fmt::format("{:<{}}", topic.name, topic_width),
@@ -124,6 +127,7 @@ class TextReport {
     const Selection& selection = report_.selection;
     if (!has(mapped(report_.findings, &Finding::status), Status::pass))
       return "Nothing failed, but no selected check applies here.";
+    if (!style_.focus.empty()) return "Every result was right.";
     if (!selection.only.empty() || !selection.skip.empty()) return "No selected check fails.";
     if (selection.level == Level::env) return "The setup is sound. Nothing was compiled or launched.";
     const auto has_passed = [&](std::string_view id) {

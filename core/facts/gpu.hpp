@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/facts/kernel.hpp"
 #include "core/facts/measurements.hpp"
 #include "core/facts/toolkit.hpp"
 
@@ -81,6 +82,9 @@ struct Gpu {
   GpuTests tests;
   /// The run of the program that the user's nvcc built.
   Observed<ToolRun> program;
+  /// After the burn.
+  Observed<NvmlDevice> nvml_afterwards;
+  Observed<std::vector<Xid>> new_xids;
 };
 
 }  // namespace gpucheck::inline core

@@ -43,6 +43,49 @@ struct EncodedClip {
   int wrong_frames = 0;
 };
 
+struct MemoryError {
+  /// In the test's own address space on the GPU.
+  uint64_t address = 0;
+  unsigned expected = 0;
+  unsigned found = 0;
+  std::string pattern;
+};
+
+struct Memtest {
+  uint64_t free_bytes = 0;
+  uint64_t tested_bytes = 0;
+  /// How many were written and read back with no error.
+  int patterns = 0;
+  double seconds = 0;
+  /// Memory that a launch did not get to, though it reported success.
+  uint64_t unswept_bytes = 0;
+  uint64_t wrong_words = 0;
+  unsigned wrong_bits = 0;
+  /// The first few.
+  std::vector<MemoryError> errors;
+};
+
+/// A GPU's sensors at one moment.
+struct Reading {
+  /// Into the burn.
+  double seconds = 0;
+  std::optional<int> temperature;
+  std::optional<int> watts;
+  std::optional<int> clock_mhz;
+  std::optional<int> memory_clock_mhz;
+  std::optional<uint64_t> slowdown_reasons;
+};
+
+struct Burn {
+  int size = 0;
+  double seconds = 0;
+  uint64_t products = 0;
+  uint64_t wrong_values = 0;
+  uint64_t unchecked_products = 0;
+  /// At most a few hundred, however long the burn. Each has the worst of the moments that it stands for.
+  std::vector<Reading> readings;
+};
+
 struct GpuTests {
   /// The memory that was free in a new context, or why there could be no context.
   Observed<uint64_t> free_bytes;
@@ -50,6 +93,8 @@ struct GpuTests {
   Observed<std::vector<Transfer>> bandwidth;
   Observed<Matmul> matmul;
   Observed<std::vector<EncodedClip>> encoder;
+  Observed<Memtest> memtest;
+  Observed<Burn> burn;
 };
 
 }  // namespace gpucheck::inline core

@@ -98,6 +98,29 @@ TEST_CASE_FIXTURE(Sandbox, "a truncated libcuda is named, though loading it cras
             path("cut/libcuda.so.1") + " is damaged or truncated");
 }
 
+TEST_CASE_FIXTURE(WithDriver, "--level full adds the memory test and a burn of all GPUs") {
+  variables.insert({{"STAND_IN_MEBIBYTES", "48"}, {"STAND_IN_GPUS", "2"}});
+  const Report report =
+      check("STAND_IN_FLIP=plain_product STAND_IN_FAULTY_GPU=1", "--level full --duration 0.2 --skip encoder,matmul");
+  CHECK(finding("memtest.result", report).gpus.size() == 2);
+  CHECK(finding("burn.result", report).gpus == Strings{"0000:e0:00.0"});
+  CHECK(problems(report) == "fail burn.result");
+  CHECK_HAS(told(report), "For the vendor: Stand-in GPU in slot 0000:e1:00.0");
+}
+
+TEST_CASE_FIXTURE(WithDriver, "memtest and burn run alone, and fail on a wrong bit or a GPU that does nothing") {
+  variables["STAND_IN_MEBIBYTES"] = "48";
+  const Run burn = shell("gpucheck burn --duration 0.01m");
+  CHECK(burn.status == 0);
+  CHECK_HAS(burn.out, "123 W");
+  CHECK_FALSE(contains(burn.out, "matmul"));
+  CHECK_HAS(told(shell("STAND_IN_FLIP=sweep gpucheck memtest --format json").report()), "in bits 0x00000001");
+  for (const char* command : {"memtest", "burn --duration 0.1"})
+    CHECK(shell(fmt::format("STAND_IN_IDLE=1 gpucheck {}", command)).status == 1);
+  CHECK(shell("STAND_IN_GPUS=0 gpucheck memtest").status == 1);
+  CHECK(shell("gpucheck burn --duration soon").status == 2);
+}
+
 TEST_CASE_FIXTURE(WithDriver, "--level env launches nothing") {
   CHECK(check("STAND_IN_CRASH=cuCtxCreate_v2", "--level env").verdict == Verdict::pass);
 }

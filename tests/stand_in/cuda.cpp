@@ -12,7 +12,7 @@ using namespace gpucheck::stand_in;
 
 namespace {
 
-constexpr size_t memory_bytes = size_t{256} << 20;
+const size_t memory_bytes = static_cast<size_t>(setting("STAND_IN_MEBIBYTES", 256)) << 20;
 constexpr int invalid_value = 1;
 constexpr int out_of_memory = 2;
 constexpr int invalid_context = 201;

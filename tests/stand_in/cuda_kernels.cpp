@@ -3,7 +3,9 @@
 #include <vector>
 
 #include "encoder/kernels/dct.cu"
+#include "samples/kernels/burn.cu"
 #include "samples/kernels/matmul.cu"
+#include "samples/kernels/memtest.cu"
 #include "tests/stand_in/kernels.hpp"
 #include "tests/stand_in/settings.hpp"
 
@@ -14,6 +16,8 @@ struct Kernel {
   void (*run_thread)(const void* arguments);
   /// The first bytes that it writes, for a fault to spoil.
   void* (*output)(const void* arguments);
+  /// One with none needs no fibers, and runs far faster.
+  bool has_barriers;
 };
 
 namespace {
@@ -22,16 +26,21 @@ template <class Arguments>
 Arguments argument_of(void (*)(Arguments));
 
 template <auto function, auto output>
-constexpr Kernel kernel_entry(std::string_view name) {
+constexpr Kernel kernel_entry(std::string_view name, bool has_barriers = true) {
   using Arguments = decltype(argument_of(function));
   return {name, [](const void* arguments) { function(*static_cast<const Arguments*>(arguments)); },
-          [](const void* arguments) -> void* { return static_cast<const Arguments*>(arguments)->*output; }};
+          [](const void* arguments) -> void* { return static_cast<const Arguments*>(arguments)->*output; },
+          has_barriers};
 }
 
 constexpr Kernel kernels[] = {
     kernel_entry<encoder::dct1d, &encoder::DctArguments::coefficients>("dct1d"),
     kernel_entry<encoder::dct2d, &encoder::DctArguments::coefficients>("dct2d"),
     kernel_entry<samples::matmul_single, &samples::MatmulArguments<float>::c>("matmul_single"),
+    kernel_entry<samples::sweep, &samples::SweepArguments::quads>("sweep", false),
+    kernel_entry<samples::fill_random, &samples::FillArguments::matrix>("fill_random", false),
+    kernel_entry<samples::plain_product, &samples::PlainProductArguments::c>("plain_product", false),
+    kernel_entry<samples::compare_and_spoil, &samples::CompareArguments::found>("compare_and_spoil", false),
 };
 
 struct Fiber {
@@ -62,6 +71,10 @@ void run_fiber() {
 }
 
 void run_block(unsigned threads) {
+  if (!running.kernel->has_barriers) {
+    for (running.thread = 0; running.thread < threads; ++running.thread) running.kernel->run_thread(running.arguments);
+    return;
+  }
   for (unsigned thread = 0; thread < threads; ++thread) start_fiber(running.fibers[thread]);
   // Each round takes every thread to its next barrier. The order alternates, so that a missing barrier shows.
   for (unsigned round = 0, waiting = threads; waiting > 0; ++round) {
@@ -103,4 +116,6 @@ unsigned thread_index() { return running.thread; }
 unsigned block_index() { return running.block; }
 unsigned block_row() { return running.row; }
 unsigned block_count() { return running.blocks; }
+unsigned atomic_add(unsigned* target, unsigned value) { return (*target += value) - value; }
+void atomic_or(unsigned* target, unsigned value) { *target |= value; }
 void sync_block() { swapcontext(&running.fibers[running.thread].context, &running.scheduler); }

@@ -42,4 +42,14 @@ int nvmlDeviceGetTotalEccErrors(intptr_t, int uncorrected, int lifetime, unsigne
   return 0;
 }
 
+int nvmlDeviceGetHandleByPciBusId_v2(const char*, intptr_t* out) {
+  *out = current_gpu;
+  return 0;
+}
+
+int nvmlDeviceGetPowerUsage(intptr_t, int* out) {
+  *out = 123456;
+  return 0;
+}
+
 }  // extern "C"

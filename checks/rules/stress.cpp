@@ -1,0 +1,150 @@
+// The long tests of --level full: the memory test and the burn.
+
+#include "checks/data/errors.hpp"
+#include "checks/rules/gpu_outcomes.hpp"
+#include "checks/rules/rules.hpp"
+#include "core/driver_errors.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+std::string shown(const Observed<uint64_t>& count) { return count ? std::to_string(*count) : "not reported"; }
+
+/// What a vendor asks for before it replaces a card.
+std::string for_the_vendor(const Gpu& gpu) {
+  const NvmlDevice before = gpu.nvml.value_or({});
+  std::string text =
+      fmt::format("\nFor the vendor: {} in slot {}, serial number {}, VBIOS {}.", gpu.cuda->name, gpu.bus_id,
+                  before.serial.value_or("not reported"), before.vbios.value_or("not reported"));
+  if (!gpu.nvml_afterwards) return text;
+  const auto remapped = [](const NvmlDevice& device) {
+    return device.remapped_rows.map(
+        [](const RemappedRows& rows) -> uint64_t { return rows.correctable + rows.uncorrectable; });
+  };
+  return text + fmt::format(" Uncorrected ECC errors: {} before, {} after. Remapped rows: {} before, {} after.",
+                            shown(before.uncorrected_ecc_errors), shown(gpu.nvml_afterwards->uncorrected_ecc_errors),
+                            shown(remapped(before)), shown(remapped(*gpu.nvml_afterwards)));
+}
+
+Outcome with_vendor_details(Outcome outcome, const Gpu& gpu) {
+  if (outcome.status == Status::fail) outcome.detail += for_the_vendor(gpu);
+  return outcome;
+}
+
+Outcome judge_memtest(const Facts& facts, const Gpu& gpu) {
+  if (!gpu.tests.memtest) return not_measured(facts, "The memory test", gpu.tests.memtest.missing());
+  const Memtest& test = *gpu.tests.memtest;
+  if (test.wrong_words > 0) {
+    std::string detail = fmt::format("{} wrong, in bits 0x{:08x}.", counted(test.wrong_words, "word"), test.wrong_bits);
+    for (const MemoryError& error : test.errors) {
+      detail += fmt::format("\n0x{:x}: wrote {:08x}, read {:08x} ({} pattern)", error.address, error.expected,
+                            error.found, error.pattern);
+    }
+    return fail("The GPU's memory does not hold what is written to it", detail, suspect_the_gpu(facts));
+  }
+  if (test.unswept_bytes > 0) {
+    return fail("The memory test's kernel did not do its work",
+                fmt::format("It reported success, but left {} untouched.", memory_size(test.unswept_bytes)),
+                suspect_the_gpu(facts));
+  }
+  const auto tested = static_cast<double>(test.tested_bytes);
+  const bool shares_memory = gpu.cuda->attribute("kernel_time_limit") == 1 || gpu.cuda->attribute("integrated") == 1;
+  // Other programs may hold most of the memory, and a pass must mean that most of it was seen.
+  const double enough = shares_memory ? 0.25 * static_cast<double>(gpu.cuda->memory_bytes)
+                                      : std::max(0.9 * static_cast<double>(test.free_bytes),
+                                                 0.5 * static_cast<double>(gpu.cuda->memory_bytes));
+  if (tested < enough || test.patterns == 0) {
+    return unknown("Too little of the memory could be tested",
+                   fmt::format("{} of {} showed no error. Try again when the GPU is free.",
+                               memory_size(test.tested_bytes), memory_size(gpu.cuda->memory_bytes)));
+  }
+  return pass(fmt::format("No error in {} patterns", test.patterns),
+              {{"{} GiB", tested / (1 << 30)}, {"{} GB/s", 2e-9 * tested * test.patterns / test.seconds}});
+}
+
+Outcome judge_burn(const Facts& facts, const Gpu& gpu) {
+  if (!gpu.tests.burn) return not_measured(facts, "The burn", gpu.tests.burn.missing());
+  const Burn& burn = *gpu.tests.burn;
+  if (burn.wrong_values > 0 || burn.unchecked_products > 0) {
+    return fail("The GPU gives wrong results under load",
+                fmt::format("After {:.0f} s and {}, {}.", burn.seconds, counted(burn.products, "product"),
+                            burn.wrong_values > 0 ? counted(burn.wrong_values, "value") + " had come out wrong"
+                                                  : "a kernel had reported success without running"),
+                suspect_the_gpu(facts));
+  }
+  std::vector<Figure> figures{
+      {"{} s", burn.seconds},
+      {"{} GFLOP/s", 2e-9 * burn.size * burn.size * burn.size * static_cast<double>(burn.products) / burn.seconds}};
+  const auto highest = [&](std::optional<int> Reading::*sensor) {
+    return burn.readings.empty() ? std::nullopt : std::ranges::max(mapped(burn.readings, sensor));
+  };
+  if (const auto watts = highest(&Reading::watts)) figures.push_back({"{} W", static_cast<double>(*watts)});
+  if (const auto temperature = highest(&Reading::temperature))
+    figures.push_back({"{} C", static_cast<double>(*temperature)});
+  return pass("Verified", figures);
+}
+
+Outcome judge_counters(const Facts& facts, const Gpu& gpu) {
+  if (!gpu.tests.burn) return skip("The burn did not run");
+  const Observed<uint64_t> before = gpu.nvml.value_or({}).uncorrected_ecc_errors;
+  const Observed<uint64_t> after = gpu.nvml_afterwards.value_or({}).uncorrected_ecc_errors;
+  if (before && after && *after > *before) {
+    return fail("The load caused uncorrected ECC errors", fmt::format("There were {} new ones.", *after - *before),
+                suspect_the_gpu(facts));
+  }
+  for (const Xid& xid : gpu.new_xids.value_or({})) {
+    const XidKind* kind = find_xid(xid.code);
+    if (kind != nullptr && kind->cause == XidCause::hardware)
+      return fail(fmt::format("The load caused Xid {}: {}", xid.code, kind->meaning), xid.line, kind->advice);
+  }
+  return (before && after) || gpu.new_xids ? pass("No new uncorrected ECC error or hardware Xid was seen")
+                                           : skip("Neither ECC counters nor the kernel log can be read");
+}
+
+Outcome kept_its_clocks(const Facts& /*facts*/, const Gpu& gpu) {
+  std::optional<uint64_t> reasons;
+  std::optional<int> hottest;
+  for (const Reading& reading : gpu.tests.burn.value_or({}).readings) {
+    if (reading.slowdown_reasons)
+      reasons = reasons.value_or(0) | (*reading.slowdown_reasons & ~uint64_t{slowdown::idle});
+    hottest = std::max(hottest, reading.temperature);
+  }
+  if (!reasons) return skip("This GPU does not report why its clocks are low");
+  Outcome outcome = judge_slowdown(*reasons, hottest);
+  outcome.summary += " under load";
+  return outcome;
+}
+
+}  // namespace
+
+Checks stress_checks() {
+  const auto for_vendor = [](Outcome (*rule)(const Facts&, const Gpu&)) {
+    return [rule](const Facts& facts, const Gpu& gpu) { return with_vendor_details(rule(facts, gpu), gpu); };
+  };
+  return {{"memtest.result",
+           for_vendor(judge_memtest),
+           About::gpu,
+           "Nearly all free memory holds address, walking-bit, moving-inversion and random patterns.",
+           {"gpu.kernels"},
+           Level::full},
+          {"burn.result",
+           for_vendor(judge_burn),
+           About::gpu,
+           "With all GPUs under full load at once, every result is right.",
+           {"gpu.kernels"},
+           Level::full},
+          {"burn.counters",
+           for_vendor(judge_counters),
+           About::gpu,
+           "The load causes no uncorrected ECC error and no hardware Xid.",
+           {"burn.result"},
+           Level::full},
+          {"burn.slowdown",
+           kept_its_clocks,
+           About::gpu,
+           "Neither heat nor the power supply slows the GPU down under load.",
+           {"burn.result"},
+           Level::full}};
+}
+
+}  // namespace gpucheck::checks

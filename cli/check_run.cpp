@@ -1,0 +1,132 @@
+#include "cli/check_run.hpp"
+
+#include <fmt/chrono.h>
+
+#include <list>
+
+#include "checks/collect.hpp"
+#include "checks/judge.hpp"
+#include "cli/profile_library.hpp"
+#include "cli/terminal.hpp"
+#include "core/json.hpp"
+#include "platform/files.hpp"
+#include "platform/output_file.hpp"
+
+namespace gpucheck::cli {
+namespace {
+
+constexpr size_t largest_report = 16 << 20;
+
+Report read_report(const std::string& path) {
+  const std::string text = or_usage_error(platform::read_input(path, largest_report));
+  return or_usage_error(
+      read_json<Report>(text).map_error([&](const std::string& cause) { return path + ": " + cause; }));
+}
+
+std::optional<profiles::Profile> choose_profile(const CheckOptions& options, const Report& saved) {
+  const profiles::Library library = profile_library(options.system);
+  if (!options.profile.empty()) return or_usage_error(profiles::load_profile(library, options.profile));
+  if (saved.profile)
+    return or_usage_error(profiles::parse_profile(library, saved.profile->definition, options.from + " (its profile)"));
+  const std::string preset =
+      options.from.empty() && options.focus.empty() ? options.system.variable("GPUCHECK_PROFILE").value_or("") : "";
+  if (preset.empty()) return std::nullopt;
+  return or_usage_error(profiles::load_profile(library, preset).map_error([](const std::string& cause) {
+    return "GPUCHECK_PROFILE: " + cause;
+  }));
+}
+
+/// What the command line says replaces what a saved report says.
+void apply_selection(const CheckOptions& options, Selection& selection) {
+  selection.level = options.level.value_or(selection.level);
+  selection.strict = selection.strict || options.strict;
+  if (options.only.empty() && options.skip.empty()) return;
+  selection.only = options.only;
+  selection.skip = options.skip;
+}
+
+void inspect_machine(const CheckOptions& options, const profiles::Profile& profile, Report& report) {
+  checks::Plan plan = checks::make_plan(report.selection, profile);
+  plan.devices = options.devices;
+  plan.kernels = options.kernels;
+  plan.burn_seconds = options.burn_seconds.value_or(plan.burn_seconds);
+  report.gpucheck = GPUCHECK_VERSION;
+  report.created = fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(std::time(nullptr)));
+  ProgressLine progress(options.system);
+  report.facts = or_usage_error(
+      checks::collect(options.system, plan, [&](const std::string& activity) { progress.show(activity); }));
+}
+
+}  // namespace
+
+Exit run_check(const CheckOptions& options) {
+  Report report = options.from.empty() ? Report() : read_report(options.from);
+  const std::optional<profiles::Profile> profile = choose_profile(options, report);
+  apply_selection(options, report.selection);
+  // A saved report's filters were for its own profile, so only those typed now can be mistakes.
+  or_usage_error(checks::validate_selection({report.selection.level, options.only, options.skip},
+                                            profile.value_or(profiles::Profile())));
+  for (const std::string& device : options.devices) {
+    if (parse_integer<unsigned>(device) || matches_glob("GPU-?*", device) || matches_glob("MIG-?*", device)) continue;
+    throw UsageError(
+        fmt::format("--device {}: give a CUDA index such as 0, or a UUID that starts with GPU-", shell_word(device)));
+  }
+  // Opened before the work, so that a wrong path does not cost a long run.
+  std::list<platform::OutputFile> files;
+  for (const std::string& path : options.outputs) {
+    or_usage_error(format_of_file(path));
+    if (platform::same_file(path, options.profile))
+      throw UsageError(path + ": the output is the profile, which it would destroy");
+    with_file(path, [&] { files.emplace_back(path); });
+  }
+
+  if (options.from.empty()) {
+    inspect_machine(options, profile.value_or(profiles::Profile()), report);
+  } else if (!options.devices.empty()) {
+    or_usage_error(checks::select_gpus(report.facts, options.devices));
+  }
+  checks::judge(report, profile);
+
+  auto file = files.begin();
+  for (const std::string& path : options.outputs) {
+    with_file(path, [&] {
+      platform::write_fully(file->descriptor(), render(report, *format_of_file(path),
+                                                       {.verbose = options.verbose, .focus = options.focus}));
+      file++->commit();
+    });
+  }
+  print(render(report, options.format,
+               {.colour = wants_colour(options.system), .verbose = options.verbose, .focus = options.focus}));
+  return std::array{Exit::pass, Exit::fail, Exit::incomplete}.at(static_cast<size_t>(report.verdict));
+}
+
+CheckOptions options_for_one_test(const std::string& topic) {
+  return {.level = Level::full, .only = checks::topic_with_prerequisites(topic), .focus = topic};
+}
+
+void add_test_options(CLI::App& command, CheckOptions& options) {
+  add_choice<Format>(command, "--format", options.format, "The format on stdout (default text)");
+  add_list(command, "--output", options.outputs, "FILE", "Also write the report, in the format of the file's ending");
+  add_list(command, "--device", options.devices, "LIST", "Test only these GPUs, by CUDA index or UUID")->delimiter(',');
+  add_timeout(command, options.system);
+  command.add_flag("--strict", options.strict, "Fail on warnings too");
+  add_choice<Kernels>(command, "--kernels", options.kernels, "Which kernel image to load (default auto)");
+  command.add_flag("--verbose", options.verbose, "Show every check");
+}
+
+void add_duration(CLI::App& command, CheckOptions& options) {
+  const auto assign = [&options](const std::string& text) {
+    const std::map<std::string, double> units{{"", 1}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    double number = 0;
+    const char* end = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed).ptr;
+    const auto unit = units.find(lowercase(trim(end)));
+    if (unit == units.end() || !(number > 0 && number < 1e9))
+      throw UsageError(fmt::format("--duration {}: give a time such as 90, 30m or 2h", shell_word(text)));
+    options.burn_seconds = number * unit->second;
+  };
+  command
+      .add_option_function<std::string>("--duration", assign, "How long to burn, as in 90, 30m or 2h (default 20 s)")
+      ->type_name("TIME");
+}
+
+}  // namespace gpucheck::cli

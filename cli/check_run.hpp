@@ -1,0 +1,36 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "cli/report/formats.hpp"
+
+namespace gpucheck::cli {
+
+struct CheckOptions {
+  platform::System system = this_machine();
+  std::string profile;
+  std::optional<Level> level;
+  Format format = Format::text;
+  Strings outputs;
+  Strings only;
+  Strings skip;
+  Strings devices;
+  Kernels kernels = Kernels::automatic;
+  std::string from;
+  std::optional<double> burn_seconds;
+  /// The topic of a command that runs one test alone.
+  std::string focus;
+  bool strict = false;
+  bool verbose = false;
+};
+
+/// For a command that runs the tests of one topic, whatever profile is the default.
+CheckOptions options_for_one_test(const std::string& topic);
+
+/// Adds the options that every command which tests GPUs has.
+void add_test_options(CLI::App& command, CheckOptions& options);
+void add_duration(CLI::App& command, CheckOptions& options);
+
+/// Collects or reads the facts, judges them, and writes the report.
+Exit run_check(const CheckOptions& options);
+
+}  // namespace gpucheck::cli

@@ -1,0 +1,33 @@
+#include "platform/sensors.hpp"
+
+#include "platform/nvml_api.hpp"
+
+namespace gpucheck::platform {
+namespace {
+
+template <class Value, class Raw = unsigned, class Entry, class... Inputs>
+std::optional<Value> sensor(const Entry& entry, Inputs... inputs) {
+  const auto value = observe(entry.name, [&] { return static_cast<Value>(output_of<Raw>(entry, inputs...)); });
+  return value ? std::optional(*value) : std::nullopt;
+}
+
+}  // namespace
+
+Reading read_sensors(const std::string& bus_id) {
+  static const bool has_nvml = observe("NVML", [] { return nvml::nvmlInit_v2.attempt(); }).is(0);
+  if (!has_nvml) return {};
+  const auto device = sensor<nvml::Device, nvml::Device>(nvml::nvmlDeviceGetHandleByPciBusId_v2, bus_id.c_str());
+  if (!device) return {};
+  constexpr int multiprocessor_clock = 1;
+  constexpr int memory_clock = 2;
+  Reading reading{.temperature = sensor<int>(nvml::nvmlDeviceGetTemperature, *device, 0),
+                  .watts = sensor<int>(nvml::nvmlDeviceGetPowerUsage, *device),
+                  .clock_mhz = sensor<int>(nvml::nvmlDeviceGetClockInfo, *device, multiprocessor_clock),
+                  .memory_clock_mhz = sensor<int>(nvml::nvmlDeviceGetClockInfo, *device, memory_clock),
+                  .slowdown_reasons =
+                      sensor<uint64_t, unsigned long long>(nvml::nvmlDeviceGetCurrentClocksThrottleReasons, *device)};
+  if (reading.watts) *reading.watts /= 1000;
+  return reading;
+}
+
+}  // namespace gpucheck::platform
