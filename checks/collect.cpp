@@ -44,13 +44,15 @@ Plan make_plan(const Selection& selection, const profiles::Profile& profile) {
   plan.opencl = wants("profile.opencl.*");
   plan.build = wants("compile.*");
   plan.run_program = wants("compile.run");
-  plan.bandwidth = wants("bandwidth.*") || wants("profile.performance.*_to_*");
+  if (wants("bandwidth.*") || wants("profile.performance.*_to_*")) {
+    plan.transfers = {{Direction::host_to_device}, {Direction::device_to_host}, {Direction::device_to_device}};
+  }
   plan.matmul = wants("matmul.*") || wants("profile.performance.matmul");
   plan.encoder = wants("encoder.*");
   plan.memtest = wants("memtest.*");
   plan.burn = wants("burn.*");
-  plan.context = plan.memtest || plan.burn || plan.bandwidth || plan.matmul || plan.encoder || wants("gpu.context") ||
-                 wants("gpu.kernels");
+  plan.context = plan.memtest || plan.burn || !plan.transfers.empty() || plan.matmul || plan.encoder ||
+                 wants("gpu.context") || wants("gpu.kernels");
   plan.tools = profile.tools.value_or(Strings());
   plan.libraries = mapped(profile.libraries, [](const auto& entry) { return entry.first; });
   return plan;

@@ -15,8 +15,10 @@ struct Plan {
   bool build = false;
   bool run_program = false;
   bool context = false;
-  bool bandwidth = false;
+  std::vector<TransferKind> transfers;
   bool matmul = false;
+  bool matmul_double = false;
+  int matmul_size = 0;
   bool encoder = false;
   bool memtest = false;
   bool burn = false;

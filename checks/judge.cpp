@@ -25,7 +25,8 @@ std::optional<Status> severity_of(const Check& check, const Profile& profile) {
 
 Strings with_ancestors(Strings ids, const std::vector<Check>& checks) {
   for (auto check = checks.rbegin(); check != checks.rend(); ++check) {
-    if (has(ids, check->id)) append(ids, check->after);
+    if (!has(ids, check->id)) continue;
+    for (const std::string& earlier : check->after) add_once(ids, earlier);
   }
   return ids;
 }
@@ -203,11 +204,7 @@ Result<void> validate_selection(const Selection& selection, const Profile& profi
   return {};
 }
 
-Strings topic_with_prerequisites(const std::string& topic) {
-  Strings ids = with_ancestors({"gpu.context"}, all_checks());
-  append(ids, {"gpu.kernels", topic});
-  return ids;
-}
+Strings with_prerequisites(const std::string& id) { return with_ancestors({id}, all_checks()); }
 
 void judge(Report& report, const std::optional<Profile>& profile) {
   const Profile wanted = profile.value_or(Profile());

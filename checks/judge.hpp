@@ -10,8 +10,8 @@ Result<void> validate_selection(const Selection& selection, const Profile& profi
 /// The checks that the level, the filters and the profile leave in.
 Strings active_check_ids(const Selection& selection, const Profile& profile);
 
-/// What --only needs to run one topic's tests alone, and still name whatever keeps a GPU from running them.
-Strings topic_with_prerequisites(const std::string& topic);
+/// The check, and every check that it waits on.
+Strings with_prerequisites(const std::string& id);
 
 /// Fills in the findings, the verdict and the profile's match, from the report's facts and selection. It does no I/O.
 void judge(Report& report, const std::optional<Profile>& profile);

@@ -15,10 +15,10 @@ GpuTests run_tests(const System& system, const TestRequest& request, const Progr
   const auto fate = platform::ask_worker(system, {"tests", write_json(request), {}, show}, tests);
   // A hang or crash belongs to the first test that was asked for and is not there, or else to the context.
   const auto blame = [&](bool asked, auto& result) { return asked && platform::blame(fate, result); };
-  const bool blamed = blame(true, tests.free_bytes) || blame(request.bandwidth, tests.bandwidth) ||
+  const bool blamed = blame(true, tests.free_bytes) || blame(!request.transfers.empty(), tests.bandwidth) ||
                       blame(true, tests.kernels) || blame(request.matmul, tests.matmul) ||
-                      blame(request.encoder, tests.encoder) || blame(request.memtest, tests.memtest) ||
-                      blame(request.burn_seconds > 0, tests.burn);
+                      blame(request.matmul_double, tests.matmul_double) || blame(request.encoder, tests.encoder) ||
+                      blame(request.memtest, tests.memtest) || blame(request.burn_seconds > 0, tests.burn);
   if (fate && !blamed) tests.free_bytes = *fate;
   return tests;
 }
@@ -74,7 +74,15 @@ void test_gpus(const System& system, const Plan& plan, const Observed<std::strin
   for (Gpu& gpu : facts.gpus) {
     if (!gpu.selected || !plan.context) continue;
     progress(fmt::format("testing GPU {}", gpu.cuda->index));
-    gpu.tests = run_tests(system, {gpu.cuda->index, plan.kernels, plan.bandwidth, plan.matmul, plan.encoder}, progress);
+    gpu.tests = run_tests(system,
+                          {.device = gpu.cuda->index,
+                           .kernels = plan.kernels,
+                           .transfers = plan.transfers,
+                           .matmul = plan.matmul,
+                           .encoder = plan.encoder,
+                           .matmul_double = plan.matmul_double,
+                           .matmul_size = plan.matmul_size},
+                          progress);
   }
   if (plan.memtest)
     on_all_at_once(facts,

@@ -49,6 +49,9 @@ void inspect_machine(const CheckOptions& options, const profiles::Profile& profi
   checks::Plan plan = checks::make_plan(report.selection, profile);
   plan.devices = options.devices;
   plan.kernels = options.kernels;
+  plan.matmul_size = options.matmul_size;
+  plan.matmul_double = options.matmul_double;
+  if (!options.transfers.empty()) plan.transfers = options.transfers;
   plan.burn_seconds = options.burn_seconds.value_or(plan.burn_seconds);
   report.gpucheck = GPUCHECK_VERSION;
   report.created = fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(std::time(nullptr)));
@@ -101,7 +104,19 @@ Exit run_check(const CheckOptions& options) {
 }
 
 CheckOptions options_for_one_test(const std::string& topic) {
-  return {.level = Level::full, .only = checks::topic_with_prerequisites(topic), .focus = topic};
+  Strings only = checks::with_prerequisites("gpu.context");
+  only.push_back(topic);
+  if (topic != "bandwidth") only.emplace_back("gpu.kernels");  // copies need none
+  return {.level = Level::full, .only = only, .focus = topic};
+}
+
+void add_view_command(CLI::App& program, Exit& exit, const std::string& name, const std::string& help) {
+  const auto options = std::make_shared<CheckOptions>(
+      CheckOptions{.level = Level::env, .only = checks::with_prerequisites("gpu.query"), .focus = name});
+  CLI::App& command = *program.add_subcommand(name, help);
+  add_test_options(command, *options);
+  command.remove_option(command.get_option("--kernels"));
+  command.callback([options, &exit] { exit = run_check(*options); });
 }
 
 void add_test_options(CLI::App& command, CheckOptions& options) {

@@ -17,6 +17,10 @@ struct CheckOptions {
   Kernels kernels = Kernels::automatic;
   std::string from;
   std::optional<double> burn_seconds;
+  /// In place of the usual three.
+  std::vector<TransferKind> transfers;
+  int matmul_size = 0;
+  bool matmul_double = false;
   /// The topic of a command that runs one test alone.
   std::string focus;
   bool strict = false;
@@ -25,6 +29,9 @@ struct CheckOptions {
 
 /// For a command that runs the tests of one topic, whatever profile is the default.
 CheckOptions options_for_one_test(const std::string& topic);
+
+/// Adds a command that launches nothing, and shows the view of its name.
+void add_view_command(CLI::App& program, Exit& exit, const std::string& name, const std::string& help);
 
 /// Adds the options that every command which tests GPUs has.
 void add_test_options(CLI::App& command, CheckOptions& options);

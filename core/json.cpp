@@ -39,21 +39,22 @@ GPUCHECK_RECORD(OpenClPlatform, name, devices);
 GPUCHECK_RECORD(Driver, libcuda_search, nvml_search, libcuda, max_cuda, visible_gpus, nvml_driver_version,
                 nvml_version);
 GPUCHECK_RECORD(Rate, median, lowest, highest);
-GPUCHECK_RECORD(Transfer, direction, bytes, gigabytes_per_second, wrong_words);
+GPUCHECK_RECORD(TransferKind, direction, bytes, pinned);
+GPUCHECK_RECORD(Transfer, direction, bytes, pinned, gigabytes_per_second, wrong_words);
 GPUCHECK_RECORD(Matmul, size, gigaflops, wrong_rows);
 GPUCHECK_RECORD(EncodedClip, mode, frames, wrong_frames);
 GPUCHECK_RECORD(MemoryError, address, expected, found, pattern);
 GPUCHECK_RECORD(Memtest, free_bytes, tested_bytes, patterns, seconds, unswept_bytes, wrong_words, wrong_bits, errors);
 GPUCHECK_RECORD(Reading, seconds, temperature, watts, clock_mhz, memory_clock_mhz, slowdown_reasons);
 GPUCHECK_RECORD(Burn, size, seconds, products, wrong_values, unchecked_products, readings);
-GPUCHECK_RECORD(GpuTests, free_bytes, kernels, bandwidth, matmul, encoder, memtest, burn);
+GPUCHECK_RECORD(GpuTests, free_bytes, kernels, bandwidth, matmul, matmul_double, encoder, memtest, burn);
 GPUCHECK_RECORD(CudaDevice, index, bus_id, name, uuid, compute_capability, memory_bytes, multiprocessors, attributes);
 GPUCHECK_RECORD(GpuProcess, id, owner, name, memory_bytes);
 GPUCHECK_RECORD(RemappedRows, correctable, uncorrectable, pending, failed);
 GPUCHECK_RECORD(PcieLink, generation, width);
 GPUCHECK_RECORD(NvmlDevice, bus_id, name, uuid, serial, vbios, minor_number, active_nvlinks, link, widest_link,
                 uncorrected_ecc_errors, retired_pages, retirement_pending, remapped_rows, slowdown_reasons, temperature,
-                mig_instances, processes);
+                mig_instances, processes, load_percent, used_memory_bytes, watts);
 GPUCHECK_RECORD(Gpu, bus_id, selected, cuda, nvml, tests, program, nvml_afterwards, new_xids);
 GPUCHECK_RECORD(Facts, host, environment, pci, kernel, driver, gpus, toolkit, libraries, opencl, build);
 GPUCHECK_RECORD(Finding, id, status, summary, detail, fix, gpus, expected, found);
@@ -62,7 +63,8 @@ GPUCHECK_RECORD(Selection, level, only, skip, strict);
 GPUCHECK_RECORD(CudaAnswers, library, max_cuda, devices);
 GPUCHECK_RECORD(NvmlAnswers, driver_version, library_version, devices);
 GPUCHECK_RECORD(OpenClAnswers, platforms);
-GPUCHECK_RECORD(TestRequest, device, kernels, bandwidth, matmul, encoder, memtest, burn_seconds);
+GPUCHECK_RECORD(TestRequest, device, kernels, transfers, matmul, encoder, memtest, burn_seconds, matmul_double,
+                matmul_size);
 GPUCHECK_RECORD(EncodeRequest, width, height, quality, mode, kernels, most_frames);
 GPUCHECK_RECORD(EncodeProgress, mode, fallback_reason, frames, bytes, leftover_bytes, finished, read_error, write_error,
                 gpu_error);

@@ -24,12 +24,15 @@ struct OpenClAnswers {
 struct TestRequest {
   int device = 0;
   Kernels kernels = Kernels::automatic;
-  bool bandwidth = false;
+  std::vector<TransferKind> transfers;
   bool matmul = false;
   bool encoder = false;
   bool memtest = false;
   /// With 0 there is no burn.
   double burn_seconds = 0;
+  bool matmul_double = false;
+  /// With 0 it goes by the size of the GPU.
+  int matmul_size = 0;
 };
 
 struct EncodeRequest {

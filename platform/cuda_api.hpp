@@ -57,7 +57,6 @@ struct Api {
     StreamHandle, void**, void**)                                                                         \
   X(cuStreamCreate, StreamHandle*, unsigned)                                                              \
   X(cuStreamDestroy_v2, StreamHandle)                                                                     \
-  X(cuStreamSynchronize, StreamHandle)                                                                    \
   X(cuEventCreate, EventHandle*, unsigned)                                                                \
   X(cuEventDestroy_v2, EventHandle)                                                                       \
   X(cuEventRecord, EventHandle, StreamHandle)                                                             \

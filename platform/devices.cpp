@@ -18,6 +18,7 @@ constexpr std::pair<const char*, int> recorded_attributes[] = {
     {"memory_bus_bits", 37},
     {"l2_cache_bytes", 38},
     {"copy_engines", 40},
+    {"single_to_double_ratio", 87},
 };
 
 constexpr int multiprocessors_attribute = 16;

@@ -96,6 +96,17 @@ class PinnedMemory {
   size_t bytes_;
 };
 
+/// A stream that waits for the default one, and that the default one waits for.
+class Stream {
+ public:
+  Stream() { cuda::cuStreamCreate(handle_.receive(), 0); }
+
+  [[nodiscard]] cuda::StreamHandle handle() const { return handle_.get(); }
+
+ private:
+  Owned<cuda::StreamHandle, cuda::cuStreamDestroy_v2> handle_;
+};
+
 class Event {
  public:
   Event() { cuda::cuEventCreate(handle_.receive(), 0); }

@@ -22,6 +22,14 @@ struct ProcessInfo {
   unsigned long long memory_bytes;
 };
 
+struct Utilization {
+  unsigned gpu, memory;
+};
+
+struct Memory {
+  unsigned long long total, free, used;
+};
+
 struct Api {
   static const LoadedLibrary& library();
   static Missing failure(const char* call, int code);
@@ -51,6 +59,8 @@ struct Api {
   X(nvmlDeviceGetHandleByPciBusId_v2, const char*, Device*)                 \
   X(nvmlDeviceGetPowerUsage, Device, unsigned*)                             \
   X(nvmlDeviceGetClockInfo, Device, int, unsigned*)                         \
+  X(nvmlDeviceGetUtilizationRates, Device, Utilization*)                    \
+  X(nvmlDeviceGetMemoryInfo, Device, Memory*)                               \
   X(nvmlDeviceGetTemperature, Device, int, unsigned*)                       \
   X(nvmlDeviceGetComputeRunningProcesses, Device, unsigned*, ProcessInfo*)
 

@@ -4,7 +4,7 @@
 
 namespace gpucheck::samples {
 
-/// Times copies up, on the device and down, and verifies every word that each one delivered.
-std::vector<Transfer> measure_bandwidth();
+/// Times each kind of copy, and verifies every word that it delivered. The bytes of a kind are a multiple of 4.
+std::vector<Transfer> measure_bandwidth(const std::vector<TransferKind>& kinds, Kernels kernels);
 
 }  // namespace gpucheck::samples

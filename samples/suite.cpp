@@ -2,6 +2,7 @@
 
 #include "core/lists.hpp"
 #include "encoder/backend.hpp"
+#include "platform/affinity.hpp"
 #include "platform/devices.hpp"
 #include "samples/bandwidth.hpp"
 #include "samples/burn.hpp"
@@ -41,10 +42,12 @@ void run_suite(const TestRequest& request, const std::function<void(const GpuTes
   const bool has_context = record(tests.free_bytes, "cuMemGetInfo", [&]() -> uint64_t {
     entered.emplace(context.emplace(request.device));
     device = platform::describe_device(request.device);
+    platform::stay_near_device(device.bus_id);
     return platform::free_device_bytes();
   });
   if (!has_context) return;
-  if (request.bandwidth) record(tests.bandwidth, "pinned copies", measure_bandwidth);
+  if (!request.transfers.empty())
+    record(tests.bandwidth, "copies", [&] { return measure_bandwidth(request.transfers, request.kernels); });
 
   std::optional<platform::GpuModule> module;
   const bool has_kernels = record(tests.kernels, "cuModuleLoadData", [&] {
@@ -56,8 +59,10 @@ void run_suite(const TestRequest& request, const std::function<void(const GpuTes
     return module.emplace(kernel_images(), "matmul", request.kernels).image();
   });
   if (!has_kernels) return;
-  if (request.matmul)
-    record(tests.matmul, "matmul", [&] { return measure_matmul(*module, quick_matmul_size(device)); });
+  const int size = request.matmul_size > 0 ? request.matmul_size : quick_matmul_size(device);
+  if (request.matmul) record(tests.matmul, "matmul", [&] { return measure_matmul<float>(*module, size); });
+  if (request.matmul_double)
+    record(tests.matmul_double, "matmul", [&] { return measure_matmul<double>(*module, size); });
   if (request.encoder) record(tests.encoder, "encoder", [&] { return encode_in_each_mode(*tests.kernels); });
   if (request.memtest) {
     record(tests.memtest, "memtest", [&] {

@@ -128,10 +128,17 @@ NvmlDevice describe_nvml_device(unsigned index) {
       .slowdown_reasons = query<uint64_t, unsigned long long>(nvml::nvmlDeviceGetCurrentClocksThrottleReasons, device),
       .temperature = query<int>(nvml::nvmlDeviceGetTemperature, device, gpu_die),
       .mig_instances = observe(nvml::nvmlDeviceGetMigMode.name, [&] { return count_mig_instances(device); }),
-      .processes = observe(nvml::nvmlDeviceGetComputeRunningProcesses.name, [&] {
-        return mapped(query_list<nvml::ProcessInfo>(nvml::nvmlDeviceGetComputeRunningProcesses, device),
-                      describe_process);
-      })};
+      .processes = observe(nvml::nvmlDeviceGetComputeRunningProcesses.name,
+                           [&] {
+                             return mapped(
+                                 query_list<nvml::ProcessInfo>(nvml::nvmlDeviceGetComputeRunningProcesses, device),
+                                 describe_process);
+                           }),
+      .load_percent = query<nvml::Utilization, nvml::Utilization>(nvml::nvmlDeviceGetUtilizationRates, device)
+                          .map([](const auto& rates) { return static_cast<int>(rates.gpu); }),
+      .used_memory_bytes = query<nvml::Memory, nvml::Memory>(nvml::nvmlDeviceGetMemoryInfo, device)
+                               .map([](const auto& memory) -> uint64_t { return memory.used; }),
+      .watts = query<int>(nvml::nvmlDeviceGetPowerUsage, device).map([](int milliwatts) { return milliwatts / 1000; })};
 }
 
 }  // namespace

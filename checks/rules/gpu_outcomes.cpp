@@ -4,6 +4,16 @@
 
 namespace gpucheck::checks {
 
+const Transfer* largest_transfer(const Gpu& gpu, Direction direction) {
+  if (!gpu.tests.bandwidth) return nullptr;
+  const Transfer* largest = nullptr;
+  for (const Transfer& transfer : *gpu.tests.bandwidth) {
+    const bool counts = transfer.direction == direction && transfer.pinned && transfer.wrong_words == 0;
+    if (counts && (largest == nullptr || transfer.bytes > largest->bytes)) largest = &transfer;
+  }
+  return largest;
+}
+
 std::string suspect_the_gpu(const Facts& facts) {
   return "do not trust this GPU's results. Undo any overclocking and power the machine off and on; if it stays so, the "
          "card "

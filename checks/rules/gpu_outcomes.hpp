@@ -6,6 +6,10 @@
 /// Outcomes that the rules for starting, health and the GPU tests have in common.
 namespace gpucheck::checks {
 
+/// Whether something else was on the GPU when the tests began.
+inline bool is_busy(const Gpu& gpu) { return gpu.nvml && !gpu.nvml->processes.value_or({}).empty(); }
+/// Of the pinned ones that were verified. It is null if there is none.
+const Transfer* largest_transfer(const Gpu& gpu, Direction direction);
 /// The fix for a GPU that gives wrong results.
 std::string suspect_the_gpu(const Facts& facts);
 /// For a test that gave no measurement.

@@ -1,5 +1,6 @@
 // A profile's keys about the GPUs and their speed.
 
+#include "checks/rules/gpu_outcomes.hpp"
 #include "checks/rules/requirement.hpp"
 
 namespace gpucheck::checks {
@@ -105,25 +106,24 @@ Outcome opencl_devices_required(const Facts& facts, const Profile& profile) {
                   get_opencl(facts));
 }
 
-Outcome rate_reaches(const profiles::Floor& floor, double rate, std::string_view unit) {
+Outcome rate_reaches(const Gpu& gpu, const profiles::Floor& floor, double rate, std::string_view unit) {
+  if (rate < floor.value && is_busy(gpu)) return not_verified({Gap::failed, "The GPU has other work"});
   return compared(rate >= floor.value, fmt::format("{:.{}f} {}", rate, rate < 100 ? 1 : 0, unit),
                   "run again when the GPU is idle. If it stays low, check its slot, cooling and power limit.");
 }
 
 Rule bandwidth_required(std::optional<profiles::Floor> Profile::*floor, Direction direction) {
   return [=](const Facts& /*facts*/, const Profile& profile, const Gpu& gpu) {
-    const std::vector<Transfer> transfers = gpu.tests.bandwidth.value_or({});
-    const Transfer* transfer =
-        first_where(transfers, [&](const Transfer& one) { return one.direction == direction && one.wrong_words == 0; });
+    const Transfer* transfer = largest_transfer(gpu, direction);
     if (transfer == nullptr) return not_verified(gpu.tests.bandwidth.missing());
-    return rate_reaches(*(profile.*floor), transfer->gigabytes_per_second.median, "GB/s");
+    return rate_reaches(gpu, *(profile.*floor), transfer->gigabytes_per_second.median, "GB/s");
   };
 }
 
 Outcome matmul_required(const Facts& /*facts*/, const Profile& profile, const Gpu& gpu) {
   const Observed<Matmul>& matmul = gpu.tests.matmul;
   if (!matmul || matmul->wrong_rows > 0) return not_verified(matmul.missing());
-  return rate_reaches(*profile.matmul, matmul->gigaflops.median, "GFLOP/s");
+  return rate_reaches(gpu, *profile.matmul, matmul->gigaflops.median, "GFLOP/s");
 }
 
 }  // namespace

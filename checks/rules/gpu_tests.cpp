@@ -28,8 +28,7 @@ Outcome copies_are_right(const Facts& facts, const Gpu& gpu) {
   const auto& transfers = gpu.tests.bandwidth;
   if (!transfers || transfers->empty()) return not_measured(facts, "The bandwidth test", transfers.missing());
   constexpr std::array patterns{"{} up", "{} down", "{} GB/s on the device"};
-  constexpr std::array routes{"to the GPU", "from the GPU", "within the GPU"};
-  std::vector<Figure> figures;
+  constexpr std::array routes{"to the GPU", "from the GPU", "within the GPU", "both ways at once"};
   for (const Transfer& transfer : *transfers) {
     const auto direction = static_cast<size_t>(transfer.direction);
     if (transfer.wrong_words > 0) {
@@ -37,17 +36,25 @@ Outcome copies_are_right(const Facts& facts, const Gpu& gpu) {
                   fmt::format("{} of {} words came back changed.", transfer.wrong_words, transfer.bytes / 4),
                   suspect_the_gpu(facts));
     }
-    figures.push_back({patterns.at(direction), transfer.gigabytes_per_second.median});
+  }
+  std::vector<Figure> figures;
+  for (size_t direction = 0; direction < patterns.size(); ++direction) {
+    if (const Transfer* transfer = largest_transfer(gpu, static_cast<Direction>(direction)))
+      figures.push_back({patterns[direction], transfer->gigabytes_per_second.median});
   }
   return pass("Verified", figures);
 }
 
 Outcome product_is_right(const Facts& facts, const Gpu& gpu) {
   const Observed<Matmul>& matmul = gpu.tests.matmul;
-  if (!matmul) return not_measured(facts, "The matrix multiply", matmul.missing());
-  if (matmul->wrong_rows > 0) {
+  for (const Observed<Matmul>* product : {&matmul, &gpu.tests.matmul_double}) {
+    // Only the matmul command runs double precision.
+    if (product != &matmul && product->lacks(Gap::not_collected)) continue;
+    if (!*product) return not_measured(facts, "The matrix multiply", product->missing());
+    if ((*product)->wrong_rows == 0) continue;
     return fail("The matrix multiply gives wrong results",
-                fmt::format("{} of {} rows differ from the CPU's.", matmul->wrong_rows, matmul->size),
+                fmt::format("In {} precision, {} of {} rows differ from the CPU's.",
+                            product == &matmul ? "single" : "double", (*product)->wrong_rows, (*product)->size),
                 suspect_the_gpu(facts));
   }
   return pass(fmt::format("Exact at {0} x {0}, {1} kernels", matmul->size,

@@ -21,6 +21,7 @@ Checks compatibility_checks();
 Checks environment_checks();
 Checks compile_checks();
 Checks gpu_test_checks();
+Checks speed_checks();
 Checks stress_checks();
 
 }  // namespace gpucheck::checks

@@ -1,7 +1,7 @@
 #include "checks/check.hpp"
-#include "cli/report/burn_log.hpp"
 #include "cli/report/formats.hpp"
 #include "cli/report/layout.hpp"
+#include "cli/report/views/views.hpp"
 
 namespace gpucheck::cli {
 namespace {
@@ -24,7 +24,7 @@ class TextReport {
 
   [[nodiscard]] std::string render() const {
     Strings sections{style_.verbose ? every_result() : healthy_topics()};
-    if (style_.focus == "burn" || style_.verbose) append(sections, mapped(report_.facts.gpus, render_burn_log));
+    append(sections, views());
     Strings fixes;
     for (const Finding& finding : where(machine_, is_problem)) {
       if (finding.summary.starts_with(checks::waits_on) && !style_.verbose) continue;
@@ -74,6 +74,17 @@ class TextReport {
       }
     }
     return lines;
+  }
+
+  [[nodiscard]] Strings views() const {
+    if (style_.focus == "status") return {render_status(report_.facts)};
+    if (style_.focus == "device-query") return mapped(report_.facts.gpus, render_device);
+    Strings tables;
+    for (const auto& [topic, view] :
+         {std::pair("bandwidth", &render_transfers), {"matmul", &render_products}, {"burn", &render_burn_log}}) {
+      if (style_.focus == topic || style_.verbose) append(tables, mapped(report_.facts.gpus, view));
+    }
+    return tables;
   }
 
   [[nodiscard]] std::string every_result() const {
@@ -127,7 +138,8 @@ class TextReport {
     const Selection& selection = report_.selection;
     if (!has(mapped(report_.findings, &Finding::status), Status::pass))
       return "Nothing failed, but no selected check applies here.";
-    if (!style_.focus.empty()) return "Every result was right.";
+    if (!style_.focus.empty())
+      return selection.level == Level::env ? "CUDA starts. Nothing was launched." : "Every result was right.";
     if (!selection.only.empty() || !selection.skip.empty()) return "No selected check fails.";
     if (selection.level == Level::env) return "The setup is sound. Nothing was compiled or launched.";
     const auto has_passed = [&](std::string_view id) {

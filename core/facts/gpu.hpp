@@ -70,6 +70,9 @@ struct NvmlDevice {
   /// Absent while MIG is off.
   Observed<int> mig_instances;
   Observed<std::vector<GpuProcess>> processes;
+  Observed<int> load_percent;
+  Observed<uint64_t> used_memory_bytes;
+  Observed<int> watts;
 };
 
 /// One GPU, joined from its sources by PCI bus id.

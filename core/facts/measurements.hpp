@@ -18,13 +18,23 @@ struct Rate {
   double highest = 0;
 };
 
-enum class Direction { host_to_device, device_to_host, device_to_device };
-constexpr auto names(Direction /*unused*/) { return spelled("host_to_device", "device_to_host", "device_to_device"); }
+enum class Direction { host_to_device, device_to_host, device_to_device, both_ways };
+constexpr auto names(Direction /*unused*/) {
+  return spelled("host_to_device", "device_to_host", "device_to_device", "both_ways");
+}
+
+struct TransferKind {
+  Direction direction = Direction::host_to_device;
+  /// With 0, as many as it takes to reach full speed.
+  uint64_t bytes = 0;
+  bool pinned = true;
+};
 
 struct Transfer {
   Direction direction = Direction::host_to_device;
   uint64_t bytes = 0;
-  /// Copies on the device count each byte twice, as read and as written.
+  bool pinned = true;
+  /// Copies on the device count each byte twice, as read and as written. Both ways is the sum of the two.
   Rate gigabytes_per_second;
   /// How many of the 32-bit words that arrived differ from those sent.
   uint64_t wrong_words = 0;
@@ -92,6 +102,7 @@ struct GpuTests {
   Observed<Kernels> kernels;
   Observed<std::vector<Transfer>> bandwidth;
   Observed<Matmul> matmul;
+  Observed<Matmul> matmul_double;
   Observed<std::vector<EncodedClip>> encoder;
   Observed<Memtest> memtest;
   Observed<Burn> burn;

@@ -81,4 +81,9 @@ KERNEL(matmul_threads, 2) matmul_single(const MatmulArguments<float> arguments) 
   multiply_tile(arguments, stages);
 }
 
+KERNEL(matmul_threads, 1) matmul_double(const MatmulArguments<double> arguments) {
+  SHARED Stage<double> stages[2];
+  multiply_tile(arguments, stages);
+}
+
 }  // namespace gpucheck::samples

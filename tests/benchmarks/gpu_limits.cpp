@@ -1,7 +1,9 @@
-// Measures the matrix multiply, the burn and the memory test on GPU 0, each beside its baseline. It needs cuBLAS.
+// Measures bandwidth, the matrix multiply, the burn and the memory test on GPU 0, each beside its baseline. It needs
+// cuBLAS.
 
 #include "platform/devices.hpp"
 #include "platform/sensors.hpp"
+#include "samples/bandwidth.hpp"
 #include "samples/burn.hpp"
 #include "samples/kernels/burn.cuh"
 #include "samples/matmul.hpp"
@@ -72,6 +74,21 @@ Load load_with_cublas(const std::string& bus_id) {
   return {gigaflops, mean_watts(log.readings())};
 }
 
+/// A plain loop of 512 MiB pinned copies.
+double link_rate(Direction direction) {
+  const platform::DeviceMemory device(size_t{512} << 20);
+  const platform::PinnedMemory pinned(device.bytes());
+  const auto host = pinned.as<std::byte>();
+  return samples::time_rate(
+             1e-9 * static_cast<double>(host.size()), {.seconds = 0.3},
+             [&] {
+               direction == Direction::host_to_device
+                   ? platform::cuda::cuMemcpyHtoDAsync_v2(device.address(), host.data(), host.size(), nullptr)
+                   : platform::cuda::cuMemcpyDtoHAsync_v2(host.data(), device.address(), host.size(), nullptr);
+             })
+      .median;
+}
+
 double copy_rate() {
   const platform::DeviceMemory from(std::min(size_t{4} << 30, platform::free_device_bytes() / 4));
   const platform::DeviceMemory to(from.bytes());
@@ -82,7 +99,7 @@ double copy_rate() {
 }
 
 void print_row(std::string_view what, double ours, double baseline) {
-  fmt::print("{:<34}{:>10.0f}{:>10.0f}{:>8.1f}%\n", what, ours, baseline, 100 * ours / baseline);
+  fmt::print("{:<34}{:>10.1f}{:>10.1f}{:>8.1f}%\n", what, ours, baseline, 100 * ours / baseline);
 }
 
 }  // namespace
@@ -93,11 +110,18 @@ int main() try {
   const CudaDevice device = platform::describe_device(0);
   fmt::print("{:<34}{:>10}{:>10}\n", device.name, "gpucheck", "baseline");
 
+  for (const Direction direction :
+       {Direction::host_to_device, Direction::device_to_host, Direction::device_to_device}) {
+    const Transfer transfer = samples::measure_bandwidth({{direction}}, Kernels::automatic).at(0);
+    print_row(fmt::format("{}, GB/s", name_of(direction)), transfer.gigabytes_per_second.median,
+              direction == Direction::device_to_device ? copy_rate() : link_rate(direction));
+  }
+
   const Load cublas = load_with_cublas(device.bus_id);
   const Burn burn = samples::measure_burn(Kernels::automatic, device.bus_id, load_seconds);
   print_row("burn against cuBLAS, W", mean_watts(burn.readings), cublas.watts);
   const Matmul matmul =
-      samples::measure_matmul(platform::GpuModule(samples::kernel_images(), "matmul", Kernels::automatic), side);
+      samples::measure_matmul<float>(platform::GpuModule(samples::kernel_images(), "matmul", Kernels::automatic), side);
   print_row("matmul against cuBLAS, GFLOP/s", matmul.gigaflops.median, cublas.gigaflops);
 
   const double copy = copy_rate();

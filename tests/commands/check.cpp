@@ -60,7 +60,7 @@ TEST_CASE_FIXTURE(WithDriver, "a GPU that computes nothing and reports success f
 TEST_CASE_FIXTURE(WithDriver, "a hang or a crash is a finding that names the call") {
   CHECK_HAS(told(check("STAND_IN_HANG=cuInit", "--timeout 1")), "cuInit did not finish in 1 s");
   CHECK_HAS(told(check("STAND_IN_CRASH=cuInit")), "cuInit crashed with signal 11");
-  const Report report = check("STAND_IN_CRASH=cuLaunchKernel");
+  const Report report = check("STAND_IN_CRASH=cuLaunchKernel", "--skip bandwidth");
   CHECK(problems(report) == "fail matmul.result; unknown encoder.bytes");
   CHECK_HAS(told(report), "cuLaunchKernel crashed");
 }
@@ -119,6 +119,31 @@ TEST_CASE_FIXTURE(WithDriver, "memtest and burn run alone, and fail on a wrong b
     CHECK(shell(fmt::format("STAND_IN_IDLE=1 gpucheck {}", command)).status == 1);
   CHECK(shell("STAND_IN_GPUS=0 gpucheck memtest").status == 1);
   CHECK(shell("gpucheck burn --duration soon").status == 2);
+}
+
+TEST_CASE_FIXTURE(WithDriver, "bandwidth runs alone, with no kernels if need be, and verifies every kind of copy") {
+  const Run run = shell("STAND_IN_CAPABILITY=13 STAND_IN_IDLE=1 gpucheck bandwidth --sweep");
+  CHECK(run.status == 0);
+  for (const char* row : {"both ways", "down, pageable", "on the device", "4 KiB"}) CHECK_HAS(run.out, row);
+  CHECK_HAS(told(shell("STAND_IN_FLIP=cuMemcpyDtoHAsync_v2 gpucheck bandwidth --format json").report()),
+            "both ways at once");
+}
+
+TEST_CASE_FIXTURE(WithDriver, "matmul verifies both precisions") {
+  CHECK_HAS(shell("gpucheck matmul --size 128").out, "double  ");
+  CHECK_HAS(told(shell("STAND_IN_FLIP=matmul_double gpucheck matmul --size 128 --format json").report()),
+            "In double precision, 1 of 128 rows");
+  CHECK(shell("gpucheck matmul --size 200").status == 2);
+}
+
+TEST_CASE_FIXTURE(WithDriver, "device-query and status show each GPU, and launch nothing") {
+  variables.insert({{"STAND_IN_GPUS", "2"}, {"STAND_IN_CRASH", "cuCtxCreate_v2"}});
+  const Run query = shell("gpucheck device-query --device 1");
+  CHECK(query.status == 0);
+  CHECK_HAS(join(words(query.out), " "), "GPU 1 Stand-in GPU bus id 0000:e1:00.0 compute capability 8.6 (Ampere)");
+  CHECK_HAS(join(words(query.out), " "), "CUDA cores 256");
+  CHECK_HAS(shell("gpucheck status").out, "Free: 0 of 2 GPUs, and 2 not known");
+  CHECK(shell("STAND_IN_GPUS=0 gpucheck device-query").status == 1);
 }
 
 TEST_CASE_FIXTURE(WithDriver, "--level env launches nothing") {

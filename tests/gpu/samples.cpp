@@ -9,10 +9,18 @@ TEST_CASE("the main job's workloads are right from both images") {
   for (const Kernels image : built_images()) {
     CAPTURE(image);
     GpuTests results;
-    samples::run_suite({.kernels = image, .bandwidth = true, .matmul = true, .encoder = true},
+    samples::run_suite({.kernels = image,
+                        .transfers = {{Direction::host_to_device},
+                                      {Direction::device_to_host},
+                                      {Direction::device_to_device},
+                                      {Direction::both_ways, 4100},
+                                      {Direction::host_to_device, 4, false},
+                                      {Direction::device_to_device, 4100}},
+                        .matmul = true,
+                        .encoder = true},
                        [&](const GpuTests& latest) { results = latest; });
     CHECK(*results.kernels == image);
-    REQUIRE(results.bandwidth->size() == 3);
+    REQUIRE(results.bandwidth->size() == 6);
     for (const Transfer& transfer : *results.bandwidth) {
       CHECK(transfer.wrong_words == 0);
       CHECK(transfer.gigabytes_per_second.lowest > 0);
@@ -28,7 +36,10 @@ TEST_CASE("the matrix multiply is exact with one tile and with several") {
   const platform::Context::Entered entered(context);
   for (const Kernels image : built_images()) {
     const platform::GpuModule module(samples::kernel_images(), "matmul", image);
-    for (const int size : {128, 384}) CHECK(samples::measure_matmul(module, size).wrong_rows == 0);
+    for (const int size : {128, 384}) {
+      CHECK(samples::measure_matmul<float>(module, size).wrong_rows == 0);
+      CHECK(samples::measure_matmul<double>(module, size).wrong_rows == 0);
+    }
   }
 }
 

@@ -144,6 +144,8 @@ int cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned rows, unsigne
   return fault(__func__);
 }
 
+int cuStreamCreate(void**, unsigned) { return 0; }
+
 using Instant = std::chrono::steady_clock::time_point;
 
 int cuEventCreate(Instant** out, unsigned) { return give(out, new Instant()); }

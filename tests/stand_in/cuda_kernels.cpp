@@ -37,6 +37,7 @@ constexpr Kernel kernels[] = {
     kernel_entry<encoder::dct1d, &encoder::DctArguments::coefficients>("dct1d"),
     kernel_entry<encoder::dct2d, &encoder::DctArguments::coefficients>("dct2d"),
     kernel_entry<samples::matmul_single, &samples::MatmulArguments<float>::c>("matmul_single"),
+    kernel_entry<samples::matmul_double, &samples::MatmulArguments<double>::c>("matmul_double"),
     kernel_entry<samples::sweep, &samples::SweepArguments::quads>("sweep", false),
     kernel_entry<samples::fill_random, &samples::FillArguments::matrix>("fill_random", false),
     kernel_entry<samples::plain_product, &samples::PlainProductArguments::c>("plain_product", false),

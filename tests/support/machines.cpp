@@ -16,13 +16,14 @@ Gpu healthy_gpu() {
                           .memory_bytes = uint64_t{10009} << 20,
                           .multiprocessors = 68,
                           .attributes = {{"ecc", 0}, {"compute_mode", 0}, {"kernel_time_limit", 0}}};
-  const GpuTests tests{.free_bytes = seen(device.memory_bytes),
-                       .kernels = seen(Kernels::native),
-                       .bandwidth = seen(std::vector<Transfer>{{Direction::host_to_device, 32 << 20, {24.5}},
-                                                               {Direction::device_to_host, 32 << 20, {25.5}},
-                                                               {Direction::device_to_device, 32 << 20, {680}}}),
-                       .matmul = seen(Matmul{.size = 2048, .gigaflops = {18000}}),
-                       .encoder = seen(std::vector<EncodedClip>{{"dct1d", 2, 0}, {"dct2d", 2, 0}})};
+  const GpuTests tests{
+      .free_bytes = seen(device.memory_bytes),
+      .kernels = seen(Kernels::native),
+      .bandwidth = seen(std::vector<Transfer>{{Direction::host_to_device, 32 << 20, true, {24.5, 24, 25}},
+                                              {Direction::device_to_host, 32 << 20, true, {25.5, 25, 26}},
+                                              {Direction::device_to_device, 32 << 20, true, {680}}}),
+      .matmul = seen(Matmul{.size = 2048, .gigaflops = {18000}}),
+      .encoder = seen(std::vector<EncodedClip>{{"dct1d", 2, 0}, {"dct2d", 2, 0}})};
   const NvmlDevice nvml{.bus_id = first_bus_id,
                         .uuid = seen(*device.uuid),
                         .minor_number = seen(0),

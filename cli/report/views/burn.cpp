@@ -1,8 +1,7 @@
-#include "cli/report/burn_log.hpp"
-
 #include <utility>
 
 #include "cli/report/layout.hpp"
+#include "cli/report/views/views.hpp"
 #include "core/driver_errors.hpp"
 
 namespace gpucheck::cli {

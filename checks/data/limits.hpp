@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/facts/gpu.hpp"
+
+/// What a GPU could do at best, derived from the card itself. Each is empty if the card does not tell enough.
+namespace gpucheck::checks {
+
+/// In GB/s, counting bytes as Transfer does.
+std::optional<double> transfer_limit(const Gpu& gpu, Direction direction);
+/// In single precision.
+std::optional<double> peak_gigaflops(const CudaDevice& device);
+
+/// The ratio to single precision differs between cards of one generation, so only the driver can tell it.
+std::optional<double> peak_double_gigaflops(const CudaDevice& device);
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,97 @@
+// Whether the measured rates are what this card should give. They catch a fault; a profile's floors are the strict
+// test.
+
+#include "checks/data/limits.hpp"
+#include "checks/rules/gpu_outcomes.hpp"
+#include "checks/rules/rules.hpp"
+
+namespace gpucheck::checks {
+namespace {
+
+struct Expectation {
+  const char* subject;
+  const char* unit;
+  double least_share;
+  const char* fix;
+};
+
+/// Judged by the best timing, since whatever disturbs a timing can only slow it.
+Outcome judge_rate(const Gpu& gpu, const Expectation& expectation, std::optional<double> best,
+                   std::optional<double> limit) {
+  if (!best || !limit) return skip("There is no measurement, or the card does not state its limit");
+  const double share = *best / *limit;
+  if (share >= expectation.least_share) return pass(expectation.subject, {{"{}% of the limit", 100 * share}});
+  const std::string detail = fmt::format("The best was {:.1f} {}, which is {:.0f}% of the card's {:.1f}.", *best,
+                                         expectation.unit, 100 * share, *limit);
+  if (is_busy(gpu))
+    return unknown(fmt::format("{}: the speed cannot be judged while the GPU has other work", expectation.subject),
+                   detail);
+  return warn(fmt::format("{}: slower than this card should be", expectation.subject), detail, expectation.fix);
+}
+
+/// Of the pinned copies that are large enough to reach the limit.
+std::optional<double> best_transfer(const Gpu& gpu, std::initializer_list<Direction> directions) {
+  constexpr uint64_t large_enough = 16 << 20;
+  std::optional<double> best;
+  for (const Direction direction : directions) {
+    const Transfer* transfer = largest_transfer(gpu, direction);
+    if (transfer != nullptr && transfer->bytes >= large_enough)
+      best = std::max(best.value_or(0), transfer->gigabytes_per_second.highest);
+  }
+  return best;
+}
+
+Outcome link_is_fast(const Facts& /*facts*/, const Gpu& gpu) {
+  // A sound link reaches at most 88% of its line rate, so one of half the speed stays under 45%.
+  const Expectation expectation{
+      "Copies over the link", "GB/s", 0.45,
+      "see that the slot runs at its full PCIe generation in the firmware, and reseat the card and any riser."};
+  return judge_rate(gpu, expectation, best_transfer(gpu, {Direction::host_to_device, Direction::device_to_host}),
+                    transfer_limit(gpu, Direction::host_to_device));
+}
+
+constexpr const char* look_at_clocks =
+    "see whether its clocks are locked or its power limit is lowered:\n  nvidia-smi -q -d CLOCK,POWER,PERFORMANCE";
+
+Outcome memory_is_fast(const Facts& /*facts*/, const Gpu& gpu) {
+  return judge_rate(gpu, {"Copies on the device", "GB/s", 0.46, look_at_clocks},
+                    best_transfer(gpu, {Direction::device_to_device}),
+                    transfer_limit(gpu, Direction::device_to_device));
+}
+
+Outcome cores_are_fast(const Facts& /*facts*/, const Gpu& gpu) {
+  // The kernel reaches 65% of an H100's peak, and a slowdown halves the clock. Older GPUs have too few registers for
+  // it.
+  const double least_share = gpu.cuda->compute_capability >= Version(7, 0) ? 0.34 : 0.1;
+  // A small product leaves multiprocessors idle.
+  const int tiles = gpu.tests.matmul ? (gpu.tests.matmul->size / 128) * (gpu.tests.matmul->size / 128) : 0;
+  const auto best = tiles > 0 && tiles >= gpu.cuda->multiprocessors ? std::optional(gpu.tests.matmul->gigaflops.highest)
+                                                                    : std::nullopt;
+  return judge_rate(gpu, {"The matrix multiply", "GFLOP/s", least_share, look_at_clocks}, best,
+                    peak_gigaflops(*gpu.cuda));
+}
+
+}  // namespace
+
+Checks speed_checks() {
+  return {{"bandwidth.link-speed",
+           link_is_fast,
+           About::gpu,
+           "Pinned copies reach more than a link of half the speed would give.",
+           {"bandwidth.data"},
+           Level::quick},
+          {"bandwidth.memory-speed",
+           memory_is_fast,
+           About::gpu,
+           "Copies on the device reach more than memory at half its clock would give.",
+           {"bandwidth.data"},
+           Level::quick},
+          {"matmul.speed",
+           cores_are_fast,
+           About::gpu,
+           "The matrix multiply reaches more than a throttled card would give.",
+           {"matmul.result"},
+           Level::quick}};
+}
+
+}  // namespace gpucheck::checks

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/facts.hpp"
+
+/// The tables that a command for one test or view adds to the text report. Each is empty if it has nothing to show.
+namespace gpucheck::cli {
+
+std::string render_device(const Gpu& gpu);
+std::string render_transfers(const Gpu& gpu);
+std::string render_products(const Gpu& gpu);
+std::string render_burn_log(const Gpu& gpu);
+std::string render_status(const Facts& facts);
+
+}  // namespace gpucheck::cli
