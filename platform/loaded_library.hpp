@@ -78,4 +78,10 @@ Value output_of(const Entry& entry, Inputs... inputs) {
   return value;
 }
 
+/// Reads the entry point's last argument as a `Raw`, and gives it as a `Value`.
+template <class Value, class Raw = unsigned, class Entry, class... Inputs>
+Observed<Value> query(const Entry& entry, Inputs... inputs) {
+  return observe(entry.name, [&] { return static_cast<Value>(output_of<Raw>(entry, inputs...)); });
+}
+
 }  // namespace gpucheck::platform

@@ -7,7 +7,7 @@ namespace {
 
 template <class Value, class Raw = unsigned, class Entry, class... Inputs>
 std::optional<Value> sensor(const Entry& entry, Inputs... inputs) {
-  const auto value = observe(entry.name, [&] { return static_cast<Value>(output_of<Raw>(entry, inputs...)); });
+  const auto value = query<Value, Raw>(entry, inputs...);
   return value ? std::optional(*value) : std::nullopt;
 }
 

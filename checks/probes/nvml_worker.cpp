@@ -12,6 +12,7 @@ namespace {
 namespace nvml = platform::nvml;
 using platform::observe;
 using platform::output_of;
+using platform::query;
 
 template <class Entry, class... Inputs>
 Observed<std::string> query_text(const Entry& entry, Inputs... inputs) {
@@ -20,12 +21,6 @@ Observed<std::string> query_text(const Entry& entry, Inputs... inputs) {
     entry(inputs..., text.data(), text.size() - 1);
     return std::string(text.data());
   });
-}
-
-/// Reads the entry point's last argument as a `Raw`, and gives it as a `Value`.
-template <class Value, class Raw = unsigned, class Entry, class... Inputs>
-Observed<Value> query(const Entry& entry, Inputs... inputs) {
-  return observe(entry.name, [&] { return static_cast<Value>(output_of<Raw>(entry, inputs...)); });
 }
 
 Observed<Version> as_version(const Observed<std::string>& text) {

@@ -72,6 +72,16 @@ bool gpus_are_rationed(const Facts& facts) {
   return facts.environment.variable("CUDA_VISIBLE_DEVICES") || facts.host.job || facts.host.container;
 }
 
+std::vector<ModuleFolder> program_folders(const EnvironmentModule& module) {
+  return where(module.folders, [](const ModuleFolder& folder) { return folder.variable == "PATH"; });
+}
+
+bool points_nowhere(const EnvironmentModule& module) {
+  const std::vector<ModuleFolder> folders = program_folders(module);
+  return !folders.empty() &&
+         std::ranges::none_of(folders, [](const ModuleFolder& folder) { return folder.real.has_value(); });
+}
+
 bool is_stub(const LibraryFile& file) { return contains(file.real, "/stubs/"); }
 
 bool is_compat(const LibraryFile& file) {

@@ -35,6 +35,11 @@ const DeviceFile* find_device_file(const Facts& facts, std::string_view path);
 /// Whether something keeps GPUs from this process on purpose: CUDA_VISIBLE_DEVICES, a job or a container.
 bool gpus_are_rationed(const Facts& facts);
 
+/// The folders that a module is known to put on PATH.
+std::vector<ModuleFolder> program_folders(const EnvironmentModule& module);
+/// Whether there are some, and none of them exists.
+bool points_nowhere(const EnvironmentModule& module);
+
 bool is_stub(const LibraryFile& file);
 /// Whether it is a forward-compatibility library: a newer libcuda, meant to run over an older kernel module.
 bool is_compat(const LibraryFile& file);

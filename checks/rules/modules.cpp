@@ -11,10 +11,6 @@ std::vector<EnvironmentModule> toolkit_modules(const Facts& facts) {
   return where(facts.environment.loaded_modules, &EnvironmentModule::toolkit);
 }
 
-std::vector<ModuleFolder> program_folders(const EnvironmentModule& module) {
-  return where(module.folders, [](const ModuleFolder& folder) { return folder.variable == "PATH"; });
-}
-
 /// Empty if neither the module's folders nor its version can tell.
 std::optional<bool> provides_active_nvcc(const Facts& facts, const EnvironmentModule& module) {
   if (!facts.toolkit.nvcc) return false;
@@ -51,7 +47,7 @@ Outcome modulefile_points_somewhere(const Facts& facts, const Profile& profile) 
     const std::vector<ModuleFolder> folders = program_folders(module);
     if (folders.empty()) continue;
     any_followed = true;
-    if (std::ranges::any_of(folders, [](const ModuleFolder& folder) { return folder.real.has_value(); })) continue;
+    if (!points_nowhere(module)) continue;
     return warn(fmt::format("The module {} points to {}, which does not exist", module.name, folders.front().path),
                 "Loading it gives no toolkit.",
                 fmt::format("ask the admin to mend {}. Until then, {}", module.file.value_or("the modulefile"),
@@ -66,10 +62,7 @@ Outcome module_is_in_effect(const Facts& facts) {
   const auto answers = mapped(modules, [&](const auto& module) { return provides_active_nvcc(facts, module); });
   if (has(answers, true)) return pass("nvcc comes from the loaded module");
   const EnvironmentModule& module = modules.back();
-  const std::vector<ModuleFolder> folders = program_folders(module);
-  const bool points_nowhere =
-      !folders.empty() && std::ranges::none_of(folders, [](const auto& folder) { return folder.real.has_value(); });
-  if (has(answers, std::nullopt) || points_nowhere) return skip("The module's own nvcc is not known");
+  if (has(answers, std::nullopt) || points_nowhere(module)) return skip("The module's own nvcc is not known");
   return warn(
       fmt::format("The module {} is loaded, but PATH picks the nvcc of CUDA {}", module.name,
                   facts.toolkit.version->first(2)),

@@ -6,9 +6,9 @@ const std::vector<Check>& all_checks() {
   static const Checks table = [] {
     Checks checks;
     for (const auto part :
-         {presence_checks, kernel_checks, libcuda_checks, access_checks, visibility_checks, startup_checks,
-          health_checks, module_checks, toolkit_checks, compatibility_checks, environment_checks, library_checks,
-          gpu_test_checks, speed_checks, compile_checks, stress_checks}) {
+         {presence_checks, kernel_checks, container_checks, libcuda_checks, access_checks, visibility_checks,
+          startup_checks, health_checks, module_checks, toolkit_checks, compatibility_checks, environment_checks,
+          library_checks, gpu_test_checks, speed_checks, compile_checks, stress_checks}) {
       append(checks, part());
     }
     return checks;

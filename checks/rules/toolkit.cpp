@@ -35,11 +35,7 @@ bool absence_is_explained(const Facts& facts) {
     const auto leads_here = [&](const DanglingLink& link) { return is_within(entry.text, link.path); };
     if (std::ranges::any_of(facts.toolkit.dangling_links, leads_here)) return true;
   }
-  return std::ranges::any_of(facts.environment.loaded_modules, [](const EnvironmentModule& module) {
-    const auto on_path = where(module.folders, [](const ModuleFolder& folder) { return folder.variable == "PATH"; });
-    return !on_path.empty() &&
-           std::ranges::none_of(on_path, [](const ModuleFolder& folder) { return folder.real.has_value(); });
-  });
+  return std::ranges::any_of(facts.environment.loaded_modules, points_nowhere);
 }
 
 Outcome nvcc_answers(const Facts& facts, const Profile& profile) {

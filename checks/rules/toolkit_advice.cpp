@@ -14,9 +14,7 @@ const EnvironmentModule* suitable_module(const Facts& facts, const Profile& prof
   const Strings loaded = mapped(facts.environment.loaded_modules, &EnvironmentModule::name);
   const EnvironmentModule* best = nullptr;
   for (const EnvironmentModule& module : facts.environment.available_modules) {
-    const auto is_gone = [](const ModuleFolder& folder) { return folder.variable == "PATH" && !folder.real; };
-    const bool points_nowhere = !module.folders.empty() && std::ranges::any_of(module.folders, is_gone);
-    if (has(loaded, module.name) || points_nowhere || !is_wanted(facts, profile, module.cuda)) continue;
+    if (has(loaded, module.name) || points_nowhere(module) || !is_wanted(facts, profile, module.cuda)) continue;
     if (best == nullptr || module.cuda > best->cuda) best = &module;
   }
   return best;
