@@ -3,8 +3,9 @@ function(gpucheck_defaults target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                                            -Wno-missing-field-initializers $<$<BOOL:${GPUCHECK_WERROR}>:-Werror>)
-  # gcc sees overflows that are not there, inside fmt and std::string, once it has inlined them.
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow -Wno-restrict>)
+  # Once it has inlined fmt, std::string and std::optional, gcc sees faults in them that are not there.
+  target_compile_options(${target} PRIVATE
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow -Wno-restrict -Wno-maybe-uninitialized>)
 endfunction()
 
 # Builds every .cpp file in and below the current folder, but for main.cpp, as the library gpucheck_NAME.
