@@ -47,11 +47,15 @@ Outcome driver_reaches_gpu(const Facts& facts) {
   return lost;
 }
 
+bool is_silent_on_bus(const Facts& facts, const Gpu& gpu) {
+  const PciDevice* card = card_of(facts, gpu);
+  return card != nullptr && card->responds.is(false);
+}
+
 /// What shows that the driver lost this card, or failed to start it.
 Strings signs_of_loss(const Facts& facts, const Gpu& gpu) {
   Strings signs;
-  const PciDevice* card = card_of(facts, gpu);
-  if (card != nullptr && card->responds.is(false)) signs.emplace_back("It does not answer on the PCI bus.");
+  if (is_silent_on_bus(facts, gpu)) signs.emplace_back("It does not answer on the PCI bus.");
   // The driver logs a bus id without the function number that follows the dot.
   const std::string address = gpu.bus_id.substr(0, gpu.bus_id.find('.'));
   const auto line = last_log_line(
@@ -110,7 +114,10 @@ Outcome nvml_reaches_card(const Facts& facts, const Gpu& gpu) {
   const Missing& reason = gpu.nvml.missing();
   if (!gpu.nvml.has_failed() && gpu.nvml) {
     const Missing* loss = answer_of_loss(*gpu.nvml);
-    return loss != nullptr ? out_of_reach(facts, gpu, *loss) : pass("NVML describes the GPU");
+    if (loss != nullptr) return out_of_reach(facts, gpu, *loss);
+    if (!is_silent_on_bus(facts, gpu)) return pass("NVML describes the GPU");
+    return fail("The GPU has fallen off the bus", join(signs_of_loss(facts, gpu), "\n"),
+                power_cycle(facts, gpu.bus_id));
   }
   if (!cuda_works(facts)) return unknown("The driver does not describe this GPU", sentence(reason.detail));
   if (!gpu.cuda) return skip("NVML does not describe this GPU");
