@@ -31,16 +31,24 @@ Outcome all_of(std::vector<Outcome> outcomes) {
   return first;
 }
 
+Outcome warn_of_dead_link(const PythonEnvironment& environment) {
+  const std::string link = fmt::format("{} is a link to {}", environment.interpreter, *environment.dead_link);
+  const char* effect =
+      "The shell passes it over and starts another Python, which has none of this environment's packages.";
+  if (environment.is_link_denied)
+    return warn(link + ", in a folder that you may not open", effect,
+                "make the environment anew as yourself, and not with sudo.");
+  return warn(link + ", which does not exist", effect,
+              fmt::format("install Python{} again, or make the environment anew with one that is installed.",
+                          environment.version ? " " + environment.version->text() : ""));
+}
+
 Outcome describe_packages(const Facts& facts, const Profile& profile) {
   if (!facts.python)
     return skip(facts.python.lacks(Gap::absent) ? "There is no python on PATH" : "Python was not looked at");
   const PythonEnvironment& environment = *facts.python;
   if (environment.dead_link) {
-    Outcome outcome =
-        warn(fmt::format("{} is a link to {}, which does not exist", environment.interpreter, *environment.dead_link),
-             "The shell passes it over and starts another Python, which has none of this environment's packages.",
-             fmt::format("install Python{} again, or make the environment anew with one that is installed.",
-                         environment.version ? " " + environment.version->text() : ""));
+    Outcome outcome = warn_of_dead_link(environment);
     if (python_is_required(facts, profile)) outcome.status = Status::fail;
     return outcome;
   }
@@ -175,7 +183,7 @@ Checks python_checks() {
            "The python on PATH exists, and its GPU packages can be listed.",
            {"gpu.query"}},
           {"python.gpu-build", causes_of("python.gpu-build", "No GPU framework is replaced by a CPU build"), About::gpu,
-           "Some framework is built for CUDA, and no CPU twin is installed over one.", found},
+           "Some framework is built for CUDA, and no package for the CPU has overwritten one.", found},
           {"python.releases", causes_of("python.releases", "The packages are of releases that work together"),
            About::gpu, "Packages that must work together are built for the same CUDA and in the same version.", found},
           {"python.gpu-support", causes_of("python.gpu-support", "No package lacks code for the GPU"), About::gpu,
@@ -189,9 +197,9 @@ Checks python_checks() {
           {"python.run", frameworks_run, About::gpu,
            "Each framework that is tested gives the CPU's results on each GPU.", found, Level::quick},
           {"python.extensions", extensions_can_be_built, About::gpu,
-           "The nvcc that torch would use is of torch's CUDA release. Another is noted, and is no warning.", found},
+           "The nvcc that torch would use is of torch's CUDA release. Another is only noted.", found},
           {"python.jupyter", jupyter_uses_it, About::gpu,
-           "A Jupyter kernel uses this environment. One that uses another is noted, and is no warning.", found}};
+           "A Jupyter kernel uses this environment. One that uses another is only noted.", found}};
 }
 
 }  // namespace gpucheck::checks

@@ -109,8 +109,9 @@ struct JupyterKernel {
 
 struct PythonEnvironment {
   std::string interpreter;
-  /// Where the interpreter's link leads, if nothing is there.
+  /// Where the interpreter's link leads, if nothing can be reached there.
   std::optional<std::string> dead_link;
+  bool is_link_denied = false;
   /// The folder of a virtual or conda environment, or the prefix of any other Python.
   std::string root;
   std::optional<Version> version;

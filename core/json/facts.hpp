@@ -104,7 +104,7 @@ GPUCHECK_RECORD(PythonPackage, name, version, installer, distributions, is_depen
 GPUCHECK_RECORD(TritonTools, c_compiler, python_header, libcuda_link);
 GPUCHECK_RECORD(PythonRuntime, cuda, folder);
 GPUCHECK_RECORD(JupyterKernel, name, interpreter, uses_this_environment);
-GPUCHECK_RECORD(PythonEnvironment, interpreter, dead_link, root, version, installer, conda_program,
+GPUCHECK_RECORD(PythonEnvironment, interpreter, dead_link, is_link_denied, root, version, installer, conda_program,
                 is_externally_managed, lock_file, package_folders, packages, versions, unread_distributions, runtimes,
                 triton, tests_all, jupyter_kernels);
 GPUCHECK_RECORD(LoadedCudaLibrary, path, route, needed_by, missing_symbol);

@@ -227,6 +227,15 @@ TEST_CASE_FIXTURE(PythonBox, "a damaged environment gives a finding") {
   CHECK(shell("gpucheck python").status == 1);
 }
 
+TEST_CASE_FIXTURE(PythonBox, "an interpreter in another user's folder is not called missing") {
+  use_system_tools();
+  link("home/venv/bin/python3", script("locked/python3", ""));
+  // Root may open any folder, unless it gives up that right.
+  const std::string plain_user = geteuid() == 0 ? "setpriv --bounding-set -dac_override,-dac_read_search" : "";
+  const Run run = shell(fmt::format("chmod 0 locked; {} gpucheck python --format json; chmod 700 locked", plain_user));
+  CHECK_HAS(finding("python.environment", run.report()).summary, "in a folder that you may not open");
+}
+
 TEST_CASE_FIXTURE(PythonBox,
                   "gpucheck python runs each framework on each GPU, and fails on a wrong result, a crash or a hang") {
   variables["STAND_IN_GPUS"] = "2";

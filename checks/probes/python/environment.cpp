@@ -154,7 +154,10 @@ Result<std::string> named_interpreter(const platform::System& system, const std:
 
 PythonEnvironment describe_environment(const platform::System& system, const std::string& interpreter) {
   PythonEnvironment environment{.interpreter = interpreter};
-  if (!platform::exists(interpreter)) environment.dead_link = platform::final_target(interpreter);
+  if (!platform::exists(interpreter)) {
+    environment.is_link_denied = errno == EACCES;
+    environment.dead_link = platform::final_target(interpreter);
+  }
   const std::string base = base_prefix(interpreter);
   auto venv = read_venv_settings(folder_of(folder_of(interpreter)));
   environment.root = venv ? folder_of(folder_of(interpreter)) : base;
