@@ -22,6 +22,14 @@ bool is_one_project(const std::string& folder) {
          std::ranges::any_of(names, [](const std::string& name) { return language_of_file(name) || name == "src"; });
 }
 
+/// Taken apart, a project would fail for the lack of its own files.
+void require_class(const std::string& folder, const std::string& shown) {
+  if (is_one_project(folder))
+    throw UsageError(shown +
+                     ": it has a build file beside sources, as one hand-in does; leave out --each, or name "
+                     "each hand-in");
+}
+
 }  // namespace
 
 ClassList::ClassList(const platform::System& system, const Strings& paths) {
@@ -33,6 +41,7 @@ ClassList::ClassList(const platform::System& system, const Strings& paths) {
     return;
   }
   if (platform::is_folder(first)) {
+    require_class(first, first);
     add_entries(first);
   } else {
     const std::string parent = system.variable("TMPDIR").value_or("/tmp");
@@ -47,6 +56,7 @@ ClassList::ClassList(const platform::System& system, const Strings& paths) {
                                                          platform::is_folder(folder + "/" + entries[0]) &&
                                                          !is_one_project(folder + "/" + entries[0]))
       top = entries[0] + "/";
+    require_class(folder + "/" + top, first);
     add_entries(folder + "/" + top);
     for (const auto& [entry, reason] : refused) {
       const std::string inside = entry.starts_with(top) ? entry.substr(top.size()) : entry;

@@ -55,14 +55,15 @@ void Project::list_files(const std::string& folder, int depth) {
     if (name.starts_with('.')) unlisted_.insert(path);
     if (name.starts_with('.') || name == "CMakeFiles" || name == "__MACOSX" || is_excluded(path)) continue;
     const auto status = platform::file_status(path);
-    if (platform::link_target(path) && (!status || (is_confined_ && !encloses(platform::final_target(path))))) {
+    const bool is_link = platform::link_target(path).has_value();
+    const std::string target = is_link ? platform::final_target(path) : path;
+    if (is_link && (!status || (is_confined_ && !encloses(target)))) {
       passed_over_[shown(path)] = describe_bad_link(status.has_value());
       continue;
     }
     if (status && S_ISREG(status->st_mode) && files_.insert(path).second) by_ending_.emplace(backwards(path), path);
     if (!status || !S_ISDIR(status->st_mode)) continue;
-    const bool is_loop = platform::link_target(path) &&
-                         (encloses(platform::final_target(path)) || is_within(folder, platform::final_target(path)));
+    const bool is_loop = is_link && (encloses(target) || is_within(folder, target));
     if (is_loop) {
       unlisted_.insert(path);
     } else if (depth > 0) {

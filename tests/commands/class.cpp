@@ -90,6 +90,16 @@ TEST_CASE_FIXTURE(WithClass, "a bad entry in a class's archive counts against it
   CHECK_HAS(each("class --format csv").out, "\nloose,incomplete");
 }
 
+TEST_CASE_FIXTURE(WithClass, "one project is not taken apart as if its files were a class") {
+  write("work/good/Makefile", "app:\n\tnvcc -arch=sm_50 main.cu\n");
+  REQUIRE(shell("tar cf lab.tar -C work/good Makefile main.cu").status == 0);
+  for (const char* path : {"work/good", "lab.tar"}) {
+    const Run run = each(path);
+    CHECK_HAS(join(words(run.err), " "), "leave out --each");
+    CHECK(run.status == 2);
+  }
+}
+
 TEST_CASE_FIXTURE(WithClass, "SARIF puts each finding at its line") {
   const std::string sarif =
       shell(
