@@ -148,12 +148,16 @@ void validate_file_options(const EncodeOptions& options) {
     throw UsageError("--fps: only an .avi has a frame rate");
   // Any other name gets JPEGs back to back, which under one of these would mislead whatever opens the file.
   const std::string other_formats =
-      "3g2 3gp apng asf av1 avif bmp dv f4v flv gif h264 h265 heic hevc ivf jp2 jxl m2ts m2v m4v mj2 mkv mov mp4 mpeg "
-      "mpg mts mxf nut ogg ogv pgm png ppm qt tif tiff ts vob webm webp wmv y4m yuv";
+      "3g2 3gp 7z apng asf av1 avif bmp bz2 dv f4v flv gif gz h264 h265 heic hevc ivf jp2 jxl m2ts m2v m4v mj2 mkv mov "
+      "mp3 mp4 mpeg mpg mts mxf nut ogg ogv pdf pgm png ppm qt svg tar tif tiff ts vob wav webm webp wmv xz y4m yuv "
+      "zip "
+      "zst";
   for (const std::string& ending : words(other_formats)) {
     if (matches_glob("*." + ending, options.output))
       throw UsageError(options.output + ": gpucheck cannot write this format; use .avi or .mjpeg");
   }
+  if (matches_glob("*%d*.jp*g", options.output) || matches_glob("*%0[0-9]d*.jp*g", options.output))
+    throw UsageError(options.output + ": gpucheck writes one file, and not one for each frame; use .avi or .mjpeg");
 }
 
 }  // namespace

@@ -154,7 +154,7 @@ TEST_CASE_FIXTURE(WithClip, "ffmpeg reads an AVI at the clip's rate, and finds t
   CHECK(stream_of("clip.y4m") == "mjpeg,70,34,30000/1001,3\n");
   CHECK(stream_of("--fps 12.5 clip.y4m") == "mjpeg,70,34,25/2,3\n");
   CHECK(shell("ffmpeg -v error -i out.AVI -c copy -f mjpeg -").out == expected());
-  for (const std::string name : {"out.mp4", "out.mpg", "out.GIF", "out.png"})
+  for (const std::string name : {"out.mp4", "out.mpg", "out.GIF", "out.png", "out.avi.gz", "frame%03d.jpg"})
     CHECK_HAS(shell("gpucheck encode clip.y4m -o " + name).err, "use .avi or .mjpeg");
 }
 
