@@ -79,9 +79,8 @@ void add_other_commands(CLI::App& program, Exit& exit) {
 void refuse_empty_names(CLI::App& command) {
   for (CLI::Option* option : command.get_options()) {
     const auto is_of_type = [&](const std::string& type) { return contains(option->get_type_name(), type); };
-    // These two take any text.
-    const bool names_something = option->get_positional() && !has(words("explain run"), command.get_name());
-    if (names_something || std::ranges::any_of(words("DIR FILE NAME PATH REPORT"), is_of_type))
+    const bool names_something = option->get_positional() && !is_of_type(any_words);
+    if (names_something || std::ranges::any_of(words("DIR FILE LABELS NAME PATH RANGE REPORT"), is_of_type))
       option->check([](const std::string& value) { return value.empty() ? "the value is empty" : ""; });
   }
   for (CLI::App* subcommand : command.get_subcommands({})) refuse_empty_names(*subcommand);

@@ -42,6 +42,9 @@ void add_completions_command(CLI::App& program, Exit& exit);
 Strings take_command_to_run(Strings& arguments);
 void add_run_command(CLI::App& program, Exit& exit, const Strings& to_run);
 
+/// The type name of an argument that names nothing, and so may be empty.
+inline constexpr const char* any_words = "WORDS";
+
 enum class TextOrJson { text, json };
 constexpr auto names(TextOrJson /*unused*/) {
   using enum TextOrJson;

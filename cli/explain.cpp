@@ -86,6 +86,7 @@ void add_explain_command(CLI::App& program, Exit& /*exit*/) {
   CLI::App& command = *program.add_subcommand("explain", "Explain an error message, a whole log or a check");
   CLI::Option* subject =
       command.add_option("SUBJECT", options->subject, "Pasted text, an id, a number or a name; - reads stdin");
+  subject->type_name(any_words);
   CLI::Option* file = command.add_option_function<std::string>(
       "--file", [options](const std::string& path) { options->file = path; }, "Read the log from this file");
   file->type_name("FILE")->excludes(subject);

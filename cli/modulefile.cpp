@@ -3,6 +3,7 @@
 #include "cli/toolkit_options.hpp"
 #include "core/paths.hpp"
 #include "platform/os/output_file.hpp"
+#include "platform/os/terminal.hpp"
 
 namespace gpucheck::cli {
 
@@ -22,7 +23,7 @@ void add_modulefile_command(CLI::App& program, Exit& /*exit*/) {
         options->output.ends_with(".lua") ? setup::ModuleLanguage::lua : setup::ModuleLanguage::tcl);
     const std::string text = setup::modulefile_for(
         setup::choose_installation(options->request, setup::survey_machine(options->request.system)), language);
-    if (options->output.empty()) return print(text);
+    if (options->output.empty()) return platform::print_code(text);
     with_file(options->output, [&] {
       std::filesystem::create_directories(folder_of(std::filesystem::absolute(options->output)));
       platform::write_file(options->output, text);

@@ -10,6 +10,7 @@
 #include "platform/os/orphans.hpp"
 #include "platform/os/parallel.hpp"
 #include "preflight/archive.hpp"
+#include "preflight/build_files.hpp"
 #include "preflight/class_list.hpp"
 #include "report/class_table.hpp"
 
@@ -156,8 +157,12 @@ void add_preflight_command(CLI::App& program, Exit& exit) {
   add_report_options(command, request->check);
   command.remove_option(command.get_option("--format"));
   command.add_option("--format", request->format, "As for check; with --each, text, csv, json or html")
-      ->type_name("text|json|junit|markdown|sarif|csv|html");
+      ->type_name("text|json|junit|markdown|prometheus|sarif|csv|html");
   command.callback([request, &exit] {
+    for (const std::string& path : request->check.outputs) {
+      if (preflight::is_build_file(path) && platform::exists(path))
+        throw UsageError(path + ": the output is a build file, which it would destroy");
+    }
     request->options.build_seconds = request->deadline.value_or(request->options.build_seconds);
     exit = request->each ? check_each(*request) : check_one(*request);
   });

@@ -47,8 +47,9 @@ Strings take_command_to_run(Strings& arguments) {
 void add_run_command(CLI::App& program, Exit& exit, const Strings& to_run) {
   const auto options = std::make_shared<CheckOptions>();
   CLI::App& command = *program.add_subcommand("run", "Run a command, and say what it did with CUDA");
-  const CLI::Option* misplaced = command.add_option_function<Strings>(
+  CLI::Option* misplaced = command.add_option_function<Strings>(
       "COMMAND", [](const Strings& /*words*/) {}, "The command and its arguments, after --");
+  misplaced->type_name(any_words);
   add_choice<report::Format>(command, "--format", options->format, "The format on stderr (default text)");
   add_list(command, "--output", options->outputs, "FILE", "Also write the report; its ending is the format");
   add_timeout(command, options->system);

@@ -60,12 +60,14 @@ std::string command_lines(std::string_view command, size_t indent) {
 
 }  // namespace
 
-std::string without_direction_marks(std::string_view text) {
+std::string without_unicode_controls(std::string_view text) {
   std::string shown;
   shown.reserve(text.size());
   for (const char byte : text) {
     shown += byte;
     if (!continues_character(byte)) continue;
+    if (const auto code = static_cast<unsigned char>(byte); code < 0xa0 && shown.ends_with(std::string{'\xc2', byte}))
+      shown.replace(shown.size() - 2, 2, fmt::format("\\u{:04x}", code));
     // Unicode's Bidi_Control characters, and the two separators that end a line as a newline would.
     if (shown.ends_with("\xd8\x9c")) shown.replace(shown.size() - 2, 2, "\\u061c");
     if (shown.size() < 3 || shown[shown.size() - 3] != '\xe2' || !continues_character(shown[shown.size() - 2]))
@@ -92,7 +94,7 @@ std::string printable(std::string_view text) {
       shown += text[at];
     }
   }
-  return std::ranges::any_of(shown, continues_character) ? without_direction_marks(shown) : shown;
+  return std::ranges::any_of(shown, continues_character) ? without_unicode_controls(shown) : shown;
 }
 
 Strings wrap(std::string_view text, size_t width) {

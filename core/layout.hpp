@@ -7,9 +7,9 @@ namespace gpucheck::inline core {
 
 inline constexpr size_t page_width = 80;
 
-/// The text with each character that changes the direction of what follows spelled out, as in \u202e.
-std::string without_direction_marks(std::string_view text);
-/// The text with those and control characters spelled out, so that nothing from a machine or a file can steer a
+/// The text with each control character beyond ASCII spelled out, as in \u202e. Most change the direction of text.
+std::string without_unicode_controls(std::string_view text);
+/// The text with those and ASCII's spelled out, so that nothing from a machine or a file can steer a
 /// terminal.
 std::string printable(std::string_view text);
 /// Breaks printable text at spaces into lines of at most `width` characters.

@@ -14,8 +14,9 @@ struct Quoted {
 
 /// Empty unless the text starts with a curly quote.
 std::optional<Quoted> curly_quoted_start(std::string_view text) {
-  constexpr std::pair<std::string_view, std::string_view> pairs[] = {{"“", "”"}, {"‘", "’"}, {"”", "”"}, {"’", "’"},
-                                                                     {"„", "“"}, {"„", "”"}, {"«", "»"}, {"»", "«"}};
+  constexpr std::pair<std::string_view, std::string_view> pairs[] = {
+      {"“", "”"}, {"“", "“"}, {"”", "”"}, {"„", "“"}, {"„", "”"}, {"«", "»"}, {"»", "«"}, {"＂", "＂"},
+      {"‘", "’"}, {"‘", "‘"}, {"’", "’"}, {"‚", "‘"}, {"‚", "’"}, {"‹", "›"}, {"›", "‹"}, {"＇", "＇"}};
   std::optional<Quoted> quoted;
   for (const auto& [opening, closing] : pairs) {
     if (!text.starts_with(opening)) continue;
@@ -34,7 +35,8 @@ bool ends_value(std::string_view rest, bool is_plain_sentence) {
 
 std::string straightened(std::string_view line, int number) {
   // In a sentence, only quotes around the whole of it are YAML's.
-  const bool is_sentence = contains(line, "description:") || contains(line, "reason:");
+  const bool is_sentence = line.starts_with("name:") || contains(line, "description:") || contains(line, "reason:");
+  const size_t first_brace = line.find('{');
   std::string result;
   char previous = ':';
   char straight_quote = 0;
@@ -42,12 +44,12 @@ std::string straightened(std::string_view line, int number) {
     const char letter = line[at];
     const bool starts_value = straight_quote == 0 && has(std::string_view(":[{,-"), previous);
     if (straight_quote == 0 && letter == '#' && (at == 0 || line[at - 1] == ' ')) return result.append(line.substr(at));
-    const bool is_inside_sentence = is_sentence && previous != ':' && !contains(result, "{");
+    const bool is_plain_sentence = is_sentence && at <= first_brace;
+    const bool is_inside_sentence = is_plain_sentence && previous != ':';
     const auto quoted = starts_value && !is_inside_sentence ? curly_quoted_start(line.substr(at)) : std::nullopt;
     if (quoted && quoted->size == 0 && !is_sentence && !trim(result).empty())
       throw ParseError{number, R"(a curly quote is not closed; write straight ones, as in "GTX 750")"};
-    if (quoted && quoted->size > 0 &&
-        ends_value(line.substr(at + quoted->size), is_sentence && !contains(result, "{"))) {
+    if (quoted && quoted->size > 0 && ends_value(line.substr(at + quoted->size), is_plain_sentence)) {
       result += "'" + join(split(quoted->inside, '\''), "''") + "'";
       at += quoted->size - 1;
       previous = '\'';

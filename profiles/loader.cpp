@@ -170,7 +170,9 @@ class Loader {
   Result<Profile> parse(const Source& source) {
     chain_.push_back(source.origin);
     try {
-      const std::vector<Entry> entries = read_entries(source.yaml, profile_document);
+      DocumentKind kind = profile_document;
+      kind.is_typed = is_from_file_;
+      const std::vector<Entry> entries = read_entries(source.yaml, kind);
       Profile profile = build(entries, stem_of(source.origin));
       if (is_from_file_) reject_lists_that_cannot_fail(profile, entries, "");
       return profile;

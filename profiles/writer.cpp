@@ -1,7 +1,9 @@
 #include <yaml-cpp/yaml.h>
 
 #include "core/layout.hpp"
+#include "profiles/curly_quotes.hpp"
 #include "profiles/keys.hpp"
+#include "profiles/yaml_document.hpp"
 
 namespace gpucheck::profiles {
 namespace {
@@ -11,6 +13,12 @@ YAML::Node value_node(const Strings& spellings) {
   YAML::Node list(spellings);
   if (join(spellings, ", ").size() < 50) list.SetStyle(YAML::EmitterStyle::Flow);
   return list;
+}
+
+bool needs_escapes(const std::string& yaml) try {
+  return without_unicode_controls(yaml) != yaml || with_straight_quotes(yaml) != yaml;
+} catch (const ParseError&) {
+  return true;
 }
 
 }  // namespace
@@ -37,7 +45,7 @@ std::string to_yaml(const Profile& profile) {
     root["python"]["packages"][name] = value_node(range ? range->spellings() : Strings{"any"});
   for (const auto& [id, status] : profile.severities) root["severity"][id] = std::string(name_of(status));
   const std::string plain = YAML::Dump(root);
-  if (without_direction_marks(plain) == plain) return plain + "\n";
+  if (!needs_escapes(plain)) return plain + "\n";
   YAML::Emitter escaped;
   escaped.SetOutputCharset(YAML::EscapeNonAscii);
   escaped << root;

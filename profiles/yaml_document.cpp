@@ -181,7 +181,8 @@ std::string describe_error(const std::string& origin, const ParseError& failure)
 }
 
 std::vector<Entry> read_entries(const std::string& file_text, const DocumentKind& kind) {
-  const std::string yaml = with_straight_quotes(normalize_whitespace(file_text));
+  std::string yaml = normalize_whitespace(file_text);
+  if (kind.is_typed) yaml = with_straight_quotes(yaml);
   // yaml-cpp takes some lines indented with a tab as if they were not indented at all.
   int line = 0;
   for (const std::string& text : split(yaml, '\n')) {

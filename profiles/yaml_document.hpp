@@ -33,6 +33,8 @@ struct DocumentKind {
   /// Aliases can multiply a small file into any size.
   size_t most_expanded_bytes;
   bool has_lists_of_mappings = false;
+  /// Only a person types curly quotes for straight ones.
+  bool is_typed = true;
 };
 
 /// "FILE:LINE: cause".

@@ -67,11 +67,15 @@ void add_hosts_in(const std::string& line, Secrets& secrets) {
   for_each_run(line, "0123456789abcdefABCDEF:", [&](const std::string& word, auto /*before*/, const auto& /*after*/) {
     if (word.size() > 6 && inet_pton(AF_INET6, word.c_str(), &address) == 1) secrets.emplace_back(word, "ADDRESS");
   });
-  for_each_run(line, name_letters, [&](const std::string& word, std::string_view before, const std::string& after) {
+  for_each_run(line, name_letters, [&](const std::string& word, auto /*before*/, const std::string& after) {
     const bool is_nccls =
         contains(line, "NCCL") && (matches_glob("<[0-9]*>*", after) || matches_glob(":[0-9]*:[0-9]* [[]*", after));
-    const bool is_sruns = before.ends_with("srun: error: ") && after.starts_with(": task");
-    if ((is_nccls || is_sruns) && !Version::parse(word)) secrets.emplace_back(word, "OTHER_HOST");
+    if (is_nccls && !Version::parse(word)) secrets.emplace_back(word, "OTHER_HOST");
+  });
+  const std::string range_letters = std::string(name_letters) + "[],";
+  for_each_run(line, range_letters, [&](const std::string& word, std::string_view before, const std::string& after) {
+    if (before.ends_with("srun: error: ") && after.starts_with(": task") && !Version::parse(word))
+      secrets.emplace_back(word, "OTHER_HOST");
   });
 }
 

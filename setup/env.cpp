@@ -98,7 +98,7 @@ void print_selection(Shell shell, const platform::Variables& variables) {
     commands +=
         (value.empty() ? unset_command(shell, name) : export_command(shell, name, quoted_for(shell, value))) + ";\n";
   }
-  platform::print(commands);
+  platform::print_code(commands);
   if (isatty(STDOUT_FILENO) == 0) return;
   platform::print_note(fmt::format("to apply this: {}", eval_example(shell)));
 }

@@ -75,7 +75,7 @@ std::string toolkit_step(const SetupPlan& plan) {
                "machine. Its runfile needs no root if it is given a folder of your own.",
                plan.cuda);
   const ExtraPackages extra = extra_packages(plan);
-  std::string notes = extra.packages.empty() ? "" : fmt::format("\nWith it come {}.", listed(extra.packages));
+  std::string notes = extra.packages.empty() ? "" : fmt::format("\nIt also installs {}.", listed(extra.packages));
   if (!extra.unknown.empty())
     notes += fmt::format("\nThe profile also asks for {}, which you must install yourself.", listed(extra.unknown));
   if (plan.options.apply)

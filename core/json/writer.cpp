@@ -82,7 +82,7 @@ void JsonWriter::end_list() {
 
 std::string JsonWriter::text() const {
   // JSON is read in terminals too, and means the same by these escapes.
-  return without_direction_marks({output_->buffer.GetString(), output_->buffer.GetSize()});
+  return without_unicode_controls({output_->buffer.GetString(), output_->buffer.GetSize()});
 }
 
 std::string as_utf8(std::string_view bytes) {

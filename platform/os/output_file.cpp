@@ -69,8 +69,7 @@ OutputFile::OutputFile(const std::string& path, unsigned mode) {
   const bool is_beside = open_draft(folder_of(target_), earlier ? 0600 : mode);
   // A file that may be written can lie in a folder that may not, as one that is mounted into a container often does.
   const bool is_folder_closed = errno == EACCES || errno == EPERM || errno == EROFS;
-  require_success(is_beside || (earlier && is_folder_closed));
-  if (!is_beside) open_draft_elsewhere();
+  require_success(is_beside || (earlier && is_folder_closed && open_draft_elsewhere()));
   if (!earlier) return;
   is_in_place_ = !is_beside || earlier->st_nlink > 1 || !copy_attributes(target_, file_) ||
                  fchown(file_.number(), earlier->st_uid, earlier->st_gid) != 0;
@@ -92,10 +91,11 @@ bool OutputFile::open_draft(const std::string& folder, unsigned mode) {
   return has_name_;
 }
 
-void OutputFile::open_draft_elsewhere() {
+bool OutputFile::open_draft_elsewhere() {
   const char* named = std::getenv("TMPDIR");
-  if ((named != nullptr && *named != 0 && open_draft(named, 0600)) || open_draft("/tmp", 0600)) return;
-  throw std::system_error(errno, std::generic_category(), "neither its folder nor /tmp takes a draft of it");
+  // In a read-only container, only the last of these can be written.
+  return (named != nullptr && *named != 0 && open_draft(named, 0600)) || open_draft("/tmp", 0600) ||
+         open_draft("/dev/shm", 0600);
 }
 
 bool OutputFile::rename_draft() {

@@ -22,9 +22,9 @@ class OutputFile {
   void commit();
 
  private:
-  /// Returns whether it could, and leaves errno set if not.
+  /// These two return whether they could, and leave errno set if not.
   bool open_draft(const std::string& folder, unsigned mode);
-  void open_draft_elsewhere();
+  bool open_draft_elsewhere();
   bool rename_draft();
   void copy_draft() const;
 

@@ -18,7 +18,11 @@ bool is_capable_terminal(const platform::System& system, int descriptor) {
 void print(std::string_view text) {
   // Shell commands and the like must reach a pipe as they are.
   with_file("stdout",
-            [&] { write_fully(STDOUT_FILENO, isatty(STDOUT_FILENO) == 1 ? without_direction_marks(text) : text); });
+            [&] { write_fully(STDOUT_FILENO, isatty(STDOUT_FILENO) == 1 ? without_unicode_controls(text) : text); });
+}
+
+void print_code(const std::string& text) {
+  print(isatty(STDOUT_FILENO) == 1 ? join(mapped(split(text, '\n'), printable), "\n") : text);
 }
 
 void print_note(std::string_view message) {

@@ -8,6 +8,9 @@ namespace gpucheck::platform {
 
 /// Writes to stdout. Throws UsageError if it cannot.
 void print(std::string_view text);
+/// Writes what another program is to read, such as shell commands. On a terminal its control characters are spelled
+/// out.
+void print_code(const std::string& text);
 /// Writes "gpucheck: message" to stderr.
 void print_note(std::string_view message);
 /// Whether the descriptor, which is stdout unless another is given, is a terminal that should get colour.

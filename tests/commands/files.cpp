@@ -95,6 +95,18 @@ TEST_CASE_FIXTURE(WithReportFile, "a file that is mounted into place is written,
   }
 }
 
+TEST_CASE_FIXTURE(WithReportFile, "a file that is mounted into a read-only container is written") {
+  SKIP_UNLESS(shell("unshare --mount mount -t tmpfs none .tmp").status == 0, "needs root, for a mount namespace");
+  write("inside/r.json");
+  write("outside.json");
+  const Run run = shell(
+      fmt::format("unshare --mount sh -c 'mount --bind -o ro inside inside; mount --bind outside.json inside/r.json; "
+                  "mount --rbind /tmp /tmp; mount -o remount,bind,ro /tmp; unset TMPDIR; {}inside/r.json'",
+                  save));
+  CHECK_MESSAGE(run.status == 0, run.err);
+  CHECK(shell("cat outside.json").report().verdict == Verdict::pass);
+}
+
 TEST_CASE_FIXTURE(WithReportFile, "a report is read as UTF-16 or below a login banner, and one in text is named") {
   const std::string judge = " >r.json; gpucheck --from r.json --format json";
   const std::string clean = shell("cat saved.json" + judge).out;
@@ -129,6 +141,9 @@ TEST_CASE_FIXTURE(WithReportFile, "curly quotes are read as straight ones, and a
   CHECK(judge_by("gpu:\n  “name”: “*H100*”\ntoolkit:\n  version: ‘>=13, <14’\n").out == straight.out);
   CHECK(judge_by("gpu:\r  name: [\"*H100*\"]\rtoolkit:\r  version: ['>=13, <14']\r").out == straight.out);
   CHECK(judge_by("gpu: {name: [“*H100*”]}\ntoolkit: {version: “>=13, <14”}").out == straight.out);
+  for (const char* name : {"„*H100*“", "‚*H100*‘", "“*H100*“", "«*H100*»", "＂*H100*＂"})
+    CHECK(judge_by(fmt::format("gpu:\n  name: {}", name)).status == 0);
+  CHECK(judge_by("name: ‘24 lab").status == 0);
   CHECK_HAS(judge_by("gpu:\n  name: “*H100*").err, "lab.yaml:2: a curly quote is not closed");
   CHECK(judge_by("gpu:\n  name: “*A100*”, “*H100*”").status == 2);
   for (const char* sentence :
@@ -136,20 +151,43 @@ TEST_CASE_FIXTURE(WithReportFile, "curly quotes are read as straight ones, and a
     CHECK(judge_by(fmt::format("description: {}", sentence)).status == 0);
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a saved report opens whatever curly quotes its profile has") {
+  for (const char* name : {"“*H100*", "“*A100*”, “*H100*”"}) {
+    Report report = report_of(cluster_node(1, 1));
+    report.profile = ProfileMatch{"lab", false, fmt::format("schema: 1\ngpu:\n  name: {}\n", name)};
+    write("saved.json", write_json(report));
+    CHECK(shell("gpucheck --from saved.json").status == 1);
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "preflight does not write its report over what it checks") {
+  write("lab/main.cu", "int main() {}");
+  write("lab/CMakeLists.txt", "project(lab)");
+  for (const char* path : {"lab", "lab/CMakeLists.txt", "--each ."}) {
+    const Run run = shell(fmt::format("gpucheck preflight --no-compile {} --output lab/CMakeLists.txt", path));
+    CHECK_HAS(run.err, "build file");
+    CHECK(read("lab/CMakeLists.txt") == "project(lab)");
+  }
+}
+
 TEST_CASE_FIXTURE(WithReportFile, "an empty name never stands for this machine or a default") {
   for (const char* command :
        {"--from ''", "preflight . --profile ''", "env --profile ''", "env ''", "setup ''", "init p --profile ''",
-        "explain 1 --from ''", "health --fleet ''", "profile capture --from ''"}) {
+        "explain 1 --from ''", "health --fleet ''", "profile capture --from ''", "python ''",
+        "fleet report . --nodes ''", "fleet run --via ssh --output out --nodes ''",
+        "fleet run --via kubernetes --output out --selector ''"}) {
     const Run run = shell(fmt::format("gpucheck {}", command));
     CHECK_HAS(run.err, "the value is empty");
     CHECK(run.status == 2);
   }
 }
 
-TEST_CASE_FIXTURE(WithReportFile, "no character that changes the direction of text is printed, in any format") {
+TEST_CASE_FIXTURE(WithReportFile,
+                  "no character that steers a terminal or the direction of text is printed, in any format") {
   const std::string override = {'\xe2', '\x80', '\xae'};
+  const std::string control = "\xc2\x9b";
   Facts facts = cluster_node(1, 1);
-  facts.gpus[0].cuda->name = "H100" + override + "SSAP";
+  facts.gpus[0].cuda->name = "H100" + override + "SSAP" + control;
   write("nodes/n1.json", write_json(report_of(facts)));
   for (const char* command :
        {"--from nodes/n1.json", "--from nodes/n1.json --format json", "--from nodes/n1.json --format markdown",
@@ -157,8 +195,20 @@ TEST_CASE_FIXTURE(WithReportFile, "no character that changes the direction of te
     const Run run = shell(fmt::format("gpucheck {}", command));
     CHECK_HAS(run.out, "u202e");
     CHECK_FALSE(contains(run.out, override));
+    CHECK_FALSE(contains(run.out, control));
   }
   CHECK(shell("cat nodes/n1.json").report().facts.gpus[0].cuda->name == facts.gpus[0].cuda->name);
+}
+
+TEST_CASE_FIXTURE(WithReportFile, "a folder's name reaches a pipe as it is, and cannot steer a terminal") {
+  SKIP_UNLESS(system().which("script"), "needs script, for a terminal");
+  toolkit("cuda\x1b[2J", "12.2"_version);
+  for (const std::string command : {"gpucheck env ./cuda* --shell bash", "gpucheck modulefile ./cuda*"}) {
+    CHECK_HAS(shell(command).out, "\x1b");
+    const std::string shown = shell(fmt::format("script -qc '{}' /dev/null", command)).out;
+    CHECK_HAS(shown, "\\x1b");
+    CHECK_FALSE(contains(shown, "\x1b[2J"));
+  }
 }
 
 TEST_CASE_FIXTURE(Sandbox, "--redact also covers waivers, and the hosts in a command's output") {
@@ -171,12 +221,13 @@ TEST_CASE_FIXTURE(Sandbox, "--redact also covers waivers, and the hosts in a com
       .messages = {"rack4-n2:1234:1299 [0] NCCL WARN socketStartConnect: Connect to 10.1.2.3<4567> failed",
                    "NCCL WARN Connection closed by remote peer rack4-n3.example.org<50260>, fd00:12::7",
                    "4u8g-n3:7:7 [0] NCCL WARN Cuda failure", "srun: error: secretnode: task 0: worker-10.9.8.7 failed",
+                   "srun: error: secretnode[6-7,9],secretbox: tasks 0-3: CUDA error: out of memory",
                    "nvidia-cudnn-cu12 9.1.0.70 met an uncorrected ECC error"}};
   write("saved.json", write_json(report));
   const std::string redacted = shell("gpucheck --from saved.json --redact --format json").out;
   for (const char* kept : {"9.1.0.70", "uncorrected ECC"}) CHECK_HAS(redacted, kept);
   for (const char* secret :
-       {"1650099887766", "Smith", "rack4", "4u8g", "secretnode", "10.9.8.7", "10.1.2.3", "fd00:12"})
+       {"1650099887766", "Smith", "rack4", "4u8g", "secretnode", "secretbox", "10.9.8.7", "10.1.2.3", "fd00:12"})
     CHECK_MESSAGE(!contains(redacted, secret), secret);
   CHECK_HAS(redacted, "NCCL WARN socketStartConnect: Connect to");
 }

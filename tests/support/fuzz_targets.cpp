@@ -181,11 +181,17 @@ bool fuzz_log(const std::string& input) {
 }
 
 bool fuzz_profile(const std::string& input) {
-  const auto profile = parse(input);
+  const auto load = [](const std::string& yaml) {
+    const auto read = [&](const std::string& /*path*/) { return Result<std::string>(yaml); };
+    return profiles::load_profile({.read = read, .check_ids = mapped(checks::all_checks(), &checks::Check::id)},
+                                  "lab.yaml");
+  };
+  const auto profile = load(input);
   if (!profile) return false;
-  // Every report carries its profile so.
+  // Every report carries its profile so, and `profile show` prints it for a file.
   const std::string written = profiles::to_yaml(*profile);
-  holds(parse(written).map(profiles::to_yaml) == written, "a profile changes when it is written and read");
+  holds(parse(written).map(profiles::to_yaml) == written, "a profile changes when it is saved in a report");
+  holds(load(written).map(profiles::to_yaml) == written, "a profile changes when it is written to a file");
   return true;
 }
 
@@ -253,8 +259,8 @@ std::vector<FuzzTarget> text_fuzz_targets() {
         "'std'"}},
       {"profile",
        fuzz_profile,
-       {std::string(embedded_contents(fixtures(), "every-key.yaml")),
-        "extends: inf5063\nos: {id: &a [x, y], arch: *a}"}},
+       {std::string(embedded_contents(fixtures(), "every-key.yaml")), "extends: inf5063\nos: {id: &a [x, y], arch: *a}",
+        "name: ‘a’\ngpu: {name: [“*A100*”, \"‘b’\"]}"}},
       {"fleet-file",
        fuzz_fleet_file,
        {"nodes:\n  a[1-4]: hgx.yaml\n  b: runtime\nwaivers:\n- {check: health.ecc, nodes: a2, gpu: 3, reason: x, "
