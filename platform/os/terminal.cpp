@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/layout.hpp"
+#include "core/lists.hpp"
 #include "core/usage_error.hpp"
 #include "platform/os/descriptor.hpp"
 
