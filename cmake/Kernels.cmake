@@ -73,7 +73,7 @@ if(GPUCHECK_NATIVE_IMAGE)
   foreach(target IN LISTS targets)
     # nvcc parses the source again for each virtual architecture, which takes most of its time.
     set(virtual ${target})
-    if(CMAKE_BUILD_TYPE STREQUAL "Quick")
+    if(CMAKE_BUILD_TYPE MATCHES "^(Quick|Test)$")
       set(virtual ${oldest})
     endif()
     list(APPEND native_flags -gencode arch=compute_${virtual},code=sm_${target})

@@ -50,8 +50,10 @@ add_test(NAME release/build COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/release/build.sh
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 set_tests_properties(release/build PROPERTIES FIXTURES_SETUP release TIMEOUT 1200 PROCESSORS ${cores})
 allow_skip(release/build)
+# These spend their time in the stand-in's kernels and copies, so once is enough.
+set(only_once "an NVML that crashes*,all GPUs also copy at once*,copies between GPUs are verified*")
 function(test_release name source)
-  add_test(NAME release/${name} COMMAND gpucheck_tests --source-file=${source})
+  add_test(NAME release/${name} COMMAND gpucheck_tests --source-file=${source} "--test-case-exclude=${only_once}")
   set_tests_properties(release/${name} PROPERTIES FIXTURES_REQUIRED release TIMEOUT 300
                                                   ENVIRONMENT GPUCHECK_BUILD=${PROJECT_SOURCE_DIR}/build/release)
   allow_skip(release/${name})
@@ -61,7 +63,8 @@ endfunction()
 # of a second or two, and the last would take it minutes.
 set(not_under_qemu "after KILL*" "a daemon that nvcc*" "root leaves*"
                    "* hang*" "* hung *" "a GPU that does not work*" "a slow pipe*" "health --test*" "an nvcc that*"
-                   "*--level full*" "*burn*" "--only-failed*" "a file of many batches*" "a wrong answer names*")
+                   "*--level full*" "*burn*" "--only-failed*" "a file of many batches*" "a wrong answer names*"
+                   "${only_once}")
 list(JOIN not_under_qemu "," not_under_qemu)
 function(test_on_arm name source)
   add_test(NAME arm/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/release/under_qemu.sh $<TARGET_FILE:gpucheck_tests>

@@ -80,7 +80,7 @@ TEST_CASE_FIXTURE(WithDriver, "what NVML says, and an NVML that hangs, reach the
 }
 
 TEST_CASE_FIXTURE(WithDriver, "an NVML that crashes is no fault of a GPU") {
-  variables["STAND_IN_GPUS"] = "2";
+  variables.insert({{"STAND_IN_MEBIBYTES", "48"}, {"STAND_IN_GPUS", "2"}});
   const Report report =
       check("STAND_IN_CRASH=nvmlInit_v2", "--level full --duration 0.01 --only driver.nvml,bandwidth.data,burn.result");
   CHECK(problems(report) == "warn driver.nvml");
