@@ -150,8 +150,7 @@ void validate_file_options(const EncodeOptions& options) {
   const std::string other_formats =
       "3g2 3gp 7z apng asf av1 avif bmp bz2 dv f4v flv gif gz h264 h265 heic hevc ivf jp2 jxl m2ts m2v m4v mj2 mkv mov "
       "mp3 mp4 mpeg mpg mts mxf nut ogg ogv pdf pgm png ppm qt svg tar tif tiff ts vob wav webm webp wmv xz y4m yuv "
-      "zip "
-      "zst";
+      "zip zst";
   for (const std::string& ending : words(other_formats)) {
     if (matches_glob("*." + ending, options.output))
       throw UsageError(options.output + ": gpucheck cannot write this format; use .avi or .mjpeg");

@@ -66,9 +66,10 @@ std::string AviWriter::stream_header() const {
 std::string AviWriter::header() const {
   constexpr uint64_t has_index = 0x10;
   const Part first = parts_.empty() ? Part() : parts_.front();
+  const auto microseconds = std::min<uint64_t>(uint64_t{1'000'000} * format_.rate_scale / format_.rate, UINT32_MAX);
   const std::string main =
-      le32({uint64_t{1'000'000} * format_.rate_scale / format_.rate, 0, 0, has_index, first.frames, 0, 1,
-            largest_frame_, static_cast<uint64_t>(format_.width), static_cast<uint64_t>(format_.height), 0, 0, 0, 0});
+      le32({microseconds, 0, 0, has_index, first.frames, 0, 1, largest_frame_, static_cast<uint64_t>(format_.width),
+            static_cast<uint64_t>(format_.height), 0, 0, 0, 0});
   const std::string total = le32({frames_}) + std::string(244, '\0');
   return "RIFF" + le32({first.riff_bytes}) + "AVI " +
          chunk("LIST", "hdrl" + chunk("avih", main) + stream_header() + chunk("LIST", "odml" + chunk("dmlh", total))) +

@@ -47,7 +47,8 @@ void BackgroundWriter::overwrite(uint64_t offset, std::string_view bytes) {
   lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET);
   append(bytes);
   flush();
-  size_ = lseek(descriptor_, static_cast<off_t>(end), SEEK_SET);
+  lseek(descriptor_, static_cast<off_t>(end), SEEK_SET);
+  size_ = end;
 }
 
 void BackgroundWriter::write_until_closed() try {

@@ -41,6 +41,12 @@ std::optional<std::pair<int, int>> parse_ratio(const std::string& text) {
   return sides.size() == 2 && ratio.first > 0 && ratio.second > 0 ? std::optional(ratio) : std::nullopt;
 }
 
+/// 0 for a pipe or a device.
+uint64_t regular_file_size(int descriptor) {
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
 /// Fills the buffer with the frames that start at these offsets.
 void read_frames_at(int descriptor, const std::vector<uint64_t>& offsets, std::span<uint8_t> buffer) try {
   const size_t size = buffer.size() / offsets.size();
@@ -114,9 +120,8 @@ ClipReader::ClipReader(int descriptor, const ClipFormat& format, std::optional<u
       frame_size_(frame_bytes(format.width, format.height)),
       most_frames_(most_frames),
       read_ahead_(format.read_ahead.begin(), format.read_ahead.end()) {
-  struct stat status {};
-  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return;
-  file_size_ = status.st_size;
+  file_size_ = regular_file_size(descriptor);
+  if (file_size_ == 0) return;
   position_ = lseek(descriptor, 0, SEEK_CUR) - std::exchange(read_ahead_, {}).size();
 }
 
@@ -170,6 +175,8 @@ bool ClipReader::read(std::span<uint8_t> frame) {
 
 FrameRun ClipReader::next_run(size_t most_frames) {
   const auto skip = [this] {
+    // A file that is still being written may have grown.
+    if (position_ + frame_size_ > file_size_) file_size_ = std::max(file_size_, regular_file_size(descriptor_));
     const uint64_t bytes = std::min<uint64_t>(frame_size_, file_size_ - std::min(position_, file_size_));
     position_ += bytes;
     return bytes;

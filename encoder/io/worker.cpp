@@ -20,7 +20,11 @@ class Input {
       : request_(request), reader_(input_descriptor, request.clip, request.most_frames) {
     // A pipe must wait, since what was read from it would be lost if the driver crashed while starting.
     const bool may_use_gpu = settings.mode == Mode::gpu || settings.mode == Mode::automatic;
-    if (reader_.is_file() && may_use_gpu && !request.benchmark) ahead_.emplace(runs(), settings);
+    try {
+      if (reader_.is_file() && may_use_gpu && !request.benchmark) ahead_.emplace(runs(), settings);
+    } catch (const std::bad_alloc&) {
+      // Without the ring, one thread reads the file.
+    }
   }
 
   void prepare_for(Backend& backend) {
@@ -65,10 +69,17 @@ class Input {
   std::optional<ReadAhead> ahead_;
 };
 
+/// From here on input is used up, so a failure can no longer be made good in another mode.
+void announce_mode(const Settings& settings, EncodeProgress& progress) {
+  progress.mode = name_of(settings.mode);
+  platform::send_answers(progress);
+}
+
 void write_clip(StartedBackend& encoder, Input& input, const EncodeRequest& request, EncodeProgress& progress) {
   std::atomic<uint64_t> frames = 0;
   const platform::QuietLoop quiet("the encoder", [&] { return "encoded " + counted(frames.load(), "frame"); });
   BackgroundWriter output(output_descriptor);
+  announce_mode(encoder.settings(), progress);
   std::optional<AviWriter> avi;
   if (request.as_avi && lseek(output_descriptor, 0, SEEK_CUR) != 0)
     throw WriteError("an AVI needs a real file, not a pipe");
@@ -119,11 +130,10 @@ void encode_clip(const EncodeRequest& request, EncodeProgress& progress) {
   std::optional<StartedBackend> encoder(settings);
   encoder->use([&](Backend& backend) { input.prepare_for(backend); });
   settings = encoder->settings();
-  progress.mode = name_of(settings.mode);
   if (!encoder->fallback_reason().empty()) progress.fallback_reason = encoder->fallback_reason();
-  platform::send_answers(progress);
 
   if (request.benchmark) {
+    announce_mode(settings, progress);
     encoder.reset();  // a GPU in exclusive mode allows only one context
     time_clip(settings, input.source(), progress);
   } else {
@@ -145,6 +155,9 @@ void encode_worker(std::string_view request) {
     progress.read_error = failure.what();
   } catch (const WriteError& failure) {
     progress.write_error = failure.what();
+  } catch (const std::system_error& failure) {
+    const bool lacks_threads = failure.code() == std::errc::resource_unavailable_try_again;
+    progress.gpu_error = lacks_threads ? "you may start no more threads here (see ulimit -u)" : failure.what();
   } catch (const std::runtime_error& failure) {
     progress.gpu_error = failure.what();
   }

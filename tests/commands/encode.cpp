@@ -1,5 +1,8 @@
+#include <fcntl.h>
+
 #include "core/json/json.hpp"
 #include "encoder/io/avi_writer.hpp"
+#include "encoder/io/clip_reader.hpp"
 #include "encoder/throughput.hpp"
 #include "platform/os/files.hpp"
 #include "tests/support/clips.hpp"
@@ -311,6 +314,15 @@ TEST_CASE_FIXTURE(WithClip, "a signal leaves the earlier output as it was, and n
 TEST_CASE_FIXTURE(WithClip, "a driver that crashes after the last frame costs nothing") {
   CHECK(encode("clip.yuv", "STAND_IN_CRASH=cuCtxDestroy_v2").status == 0);
   CHECK(read("out.mjpeg") == expected());
+}
+
+TEST_CASE_FIXTURE(WithClip, "frames that are added to a file while it is read are read too") {
+  const platform::Descriptor file(open(path("clip.yuv").c_str(), O_RDONLY | O_CLOEXEC));
+  encoder::ClipReader reader(file.number(), {.width = 70, .height = 34});
+  CHECK(reader.next_run(2).frames == 2);
+  use_system_tools();
+  REQUIRE(shell("cp clip.yuv more.yuv && cat more.yuv >>clip.yuv").status == 0);
+  CHECK(reader.next_run(99).frames == 4);
 }
 
 TEST_CASE_FIXTURE(WithClip, "a slow pipe is no hang") {

@@ -70,6 +70,18 @@ TEST_CASE_FIXTURE(WithRelease, "it passes for a user with no name and no home") 
         54321);
 }
 
+TEST_CASE_FIXTURE(WithRelease, "encode finishes where a user may start only a few threads") {
+  SKIP_UNLESS(geteuid() == 0 && system().which("setpriv"), "needs root, to become another user");
+  // These are enough batches for all twelve readers. No other test counts against this user's limit.
+  write("clip.yuv", std::string(size_t{6} * 14'336, 'x'));
+  const std::string command = "bin/gpucheck encode --threads 12 -w 2 -h 2 -o - clip.yuv";
+  const std::string user = "setpriv --reuid 54399 --regid 54399 --clear-groups ";
+  const Run run = shell(user + "prlimit --nproc=10 " + command);
+  CHECK_MESSAGE(run.status == 0, run.err);
+  CHECK_HAS(run.err, "ulimit -u");
+  CHECK((run.out == shell(command + " --mode cpu").out));
+}
+
 TEST_CASE_FIXTURE(WithRelease, "a read-only or full /tmp stops no GPU test, and is named as what stops nvcc") {
   SKIP_UNLESS(can_mount(), "needs root, for a mount namespace");
   toolkit("cuda", "12.2"_version);
