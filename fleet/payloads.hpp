@@ -17,7 +17,7 @@ class Payloads {
 
  private:
   std::string folder_;
-  std::map<std::string, std::string> by_cpu_;
+  std::map<std::string, Result<std::string>> by_cpu_;
 };
 
 }  // namespace gpucheck::fleet

@@ -68,7 +68,7 @@ Finding describe_proof(const std::optional<Proof>& proof, const Lab& lab, const 
                                : fmt::format("{} of {} compiled", proof->compiled, counted(proof->sources, "source"));
   if (!proof->has_labs_cpu) {
     finding.summary = fmt::format("{} with CUDA {} for this machine's {} CPU, and {} has {}",
-                                  is_built ? "It was compiled and linked" : done, proof->cuda, platform::own_cpu,
+                                  is_built ? "It was compiled and linked" : done, proof->cuda, platform::own_cpu(),
                                   lab.name, lab.cpu.value_or(""));
     finding.found = "compiled_with_another";
   } else if (proof->has_labs_toolkit) {
@@ -147,7 +147,7 @@ Result<Proof> Preflight::try_real_tools(const HandIn& hand_in, LabRun& run, bool
   if (!made) return error("{}", made.missing().detail);
   Workshop workshop{system_, *toolkit_, has_labs_toolkit(), platform::final_target(*made),
                     is_apart ? 1 : std::min<size_t>(platform::core_count(), 8)};
-  workshop.has_labs_cpu = !lab.cpu || *lab.cpu == platform::own_cpu;
+  workshop.has_labs_cpu = !lab.cpu || *lab.cpu == platform::own_cpu();
   if (has_sandbox_ && (is_apart || options_.effort == Effort::build || !hand_in.unpacked.empty()))
     workshop.sandbox = sandbox_command(system_, {toolkit_->root, hand_in.roots, workshop.scratch,
                                                  lab.cuda ? std::optional(lab.cuda->text()) : std::nullopt});

@@ -1,6 +1,7 @@
 #include "platform/os/own_program.hpp"
 
 #include <sys/auxv.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -8,6 +9,12 @@
 #include "platform/os/files.hpp"
 
 namespace gpucheck::platform {
+
+std::string own_cpu() {
+  utsname names{};
+  uname(&names);
+  return names.machine;
+}
 
 Strings own_command() {
   const std::string running = "/proc/self/exe";

@@ -52,6 +52,9 @@ TEST_CASE_FIXTURE(WithLocalNodes, "a node of another CPU is sent the program for
     CHECK(shell(command).status == 0);
     CHECK(read("sent") == folder + "\n");
   }
+  // Under qemu the tests are root only in name, and there is no other user to give a file to.
+  if (shell("chmod 1777 usr/bin && chmod 644 usr/bin/gpucheck-* && chown 54321 usr/bin/gpucheck-*").status == 0)
+    CHECK_HAS(join(words(shell(command).out), " "), "every user could replace it");
 }
 
 TEST_CASE_FIXTURE(WithLocalNodes, "what the tool says on stderr never ends up in a report") {
