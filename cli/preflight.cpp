@@ -6,11 +6,11 @@
 #include "checks/judge.hpp"
 #include "cli/check_run.hpp"
 #include "core/lists.hpp"
+#include "core/paths.hpp"
 #include "platform/os/files.hpp"
 #include "platform/os/orphans.hpp"
 #include "platform/os/parallel.hpp"
 #include "preflight/archive.hpp"
-#include "preflight/build_files.hpp"
 #include "preflight/class_list.hpp"
 #include "report/class_table.hpp"
 
@@ -160,8 +160,9 @@ void add_preflight_command(CLI::App& program, Exit& exit) {
       ->type_name("text|json|junit|markdown|prometheus|sarif|csv|html");
   command.callback([request, &exit] {
     for (const std::string& path : request->check.outputs) {
-      if (preflight::is_build_file(path) && platform::exists(path))
-        throw UsageError(path + ": the output is a build file, which it would destroy");
+      // No other build file ends as a report does.
+      if (has(Strings{"CMakeLists.txt", "compile_commands.json"}, file_name(path)))
+        throw UsageError(path + ": this is the name of a build file, which the report would destroy");
     }
     request->options.build_seconds = request->deadline.value_or(request->options.build_seconds);
     exit = request->each ? check_each(*request) : check_one(*request);

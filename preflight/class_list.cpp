@@ -16,15 +16,15 @@ Strings visible_entries(const std::string& folder) {
                [](const std::string& name) { return !name.starts_with('.') && name != "__MACOSX"; });
 }
 
-bool is_one_project(const std::string& folder) {
-  const Strings names = visible_entries(folder);
+bool is_one_project(const Strings& names) {
   return std::ranges::any_of(names, is_build_file) &&
          std::ranges::any_of(names, [](const std::string& name) { return language_of_file(name) || name == "src"; });
 }
 
 /// Taken apart, a project would fail for the lack of its own files.
 void require_class(const std::string& folder, const std::string& shown) {
-  if (is_one_project(folder))
+  // A script beside the hand-ins is more likely the one that grades them.
+  if (is_one_project(where(visible_entries(folder), [](const std::string& name) { return !name.ends_with(".sh"); })))
     throw UsageError(shown +
                      ": it has a build file beside sources, as one hand-in does; leave out --each, or name "
                      "each hand-in");
@@ -54,7 +54,7 @@ ClassList::ClassList(const platform::System& system, const Strings& paths) {
     std::string top;
     if (const Strings entries = visible_entries(folder); entries.size() == 1 &&
                                                          platform::is_folder(folder + "/" + entries[0]) &&
-                                                         !is_one_project(folder + "/" + entries[0]))
+                                                         !is_one_project(visible_entries(folder + "/" + entries[0])))
       top = entries[0] + "/";
     require_class(folder + "/" + top, first);
     add_entries(folder + "/" + top);

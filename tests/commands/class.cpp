@@ -98,6 +98,8 @@ TEST_CASE_FIXTURE(WithClass, "one project is not taken apart as if its files wer
     CHECK_HAS(join(words(run.err), " "), "leave out --each");
     CHECK(run.status == 2);
   }
+  REQUIRE(shell("cp work/good/main.cu class/a.cu; echo 'echo graded' >class/grade.sh").status == 0);
+  CHECK_HAS(each("class --format csv").out, "\na.cu,pass");
 }
 
 TEST_CASE_FIXTURE(WithClass, "SARIF puts each finding at its line") {
