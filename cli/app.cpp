@@ -1,6 +1,7 @@
 #include "cli/app.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -144,6 +145,8 @@ int run(Strings arguments) {
     platform::throw_if_interrupted();
     return static_cast<int>(exit);
   } catch (const platform::Interrupted& interrupt) {
+    const rlimit no_core{};  // a limit on CPU time is no crash
+    setrlimit(RLIMIT_CORE, &no_core);
     std::signal(interrupt.signal, SIG_DFL);
     std::raise(interrupt.signal);  // so that a calling shell stops too
     return 128 + interrupt.signal;

@@ -10,6 +10,7 @@
 #include <random>
 
 #include "core/paths.hpp"
+#include "core/usage_error.hpp"
 #include "platform/os/files.hpp"
 
 namespace gpucheck::platform {
@@ -69,7 +70,9 @@ OutputFile::OutputFile(const std::string& path, unsigned mode) {
   const bool is_beside = open_draft(folder_of(target_), earlier ? 0600 : mode);
   // A file that may be written can lie in a folder that may not, as one that is mounted into a container often does.
   const bool is_folder_closed = errno == EACCES || errno == EPERM || errno == EROFS;
-  require_success(is_beside || (earlier && is_folder_closed && open_draft_elsewhere()));
+  require_success(is_beside || (earlier && is_folder_closed));
+  if (!is_beside && !open_draft_elsewhere())
+    throw UsageError(path + ": it is first written as a draft, which neither its folder nor /tmp takes; set TMPDIR");
   if (!earlier) return;
   is_in_place_ = !is_beside || earlier->st_nlink > 1 || !copy_attributes(target_, file_) ||
                  fchown(file_.number(), earlier->st_uid, earlier->st_gid) != 0;

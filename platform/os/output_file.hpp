@@ -9,7 +9,7 @@ namespace gpucheck::platform {
 
 /// A file that appears under its name only when it is whole. Until commit(), an earlier file there stays intact, and
 /// afterwards it has the same owner, mode, access list and other names. A link is followed, and a pipe or device is
-/// written to directly. Failures throw std::system_error.
+/// written to directly. Failures throw std::system_error, or UsageError if there is no place for a draft.
 class OutputFile {
  public:
   /// A new file gets `mode`, less the umask.

@@ -99,11 +99,15 @@ TEST_CASE_FIXTURE(WithReportFile, "a file that is mounted into a read-only conta
   SKIP_UNLESS(shell("unshare --mount mount -t tmpfs none .tmp").status == 0, "needs root, for a mount namespace");
   write("inside/r.json");
   write("outside.json");
-  const Run run = shell(
-      fmt::format("unshare --mount sh -c 'mount --bind -o ro inside inside; mount --bind outside.json inside/r.json; "
-                  "mount --rbind /tmp /tmp; mount -o remount,bind,ro /tmp; unset TMPDIR; {}inside/r.json'",
-                  save));
-  CHECK_MESSAGE(run.status == 0, run.err);
+  const auto save_with_read_only = [&](const std::string& folders) {
+    return shell(
+        fmt::format("unshare --mount sh -c 'mount --bind -o ro inside inside; mount --bind outside.json inside/r.json; "
+                    "for f in {}; do mount --rbind $f $f; mount -o remount,bind,ro $f; done; unset TMPDIR; "
+                    "{}inside/r.json'",
+                    folders, save));
+  };
+  CHECK_HAS(save_with_read_only("/tmp /dev/shm").err, "set TMPDIR");
+  CHECK(save_with_read_only("/tmp").status == 0);
   CHECK(shell("cat outside.json").report().verdict == Verdict::pass);
 }
 
