@@ -56,11 +56,15 @@ encoder::ClipFormat format_of_input(const EncodeOptions& options, int input) {
 encoder::EncodeProgress encode_in_worker(const EncodeOptions& options, encoder::EncodeRequest request,
                                          const std::vector<int>& files) {
   platform::ProgressLine line(options.system);
+  platform::System system = options.system;
+  // The driver is slow to set up each of its eight work queues, and a file cannot be read fast enough to need more than
+  // two.
+  if (!request.benchmark) system.variables.emplace("CUDA_DEVICE_MAX_CONNECTIONS", "2");
   encoder::EncodeProgress progress;
   const auto attempt = [&](encoder::Mode mode) {
     request.mode = name_of(mode);
     const auto worker_failure = platform::ask_worker(
-        options.system,
+        system,
         {"encode", write_json(request), files, [&](std::string_view activity) { line.show(std::string(activity)); }},
         progress);
     if (worker_failure && !progress.finished) progress.gpu_error = worker_failure->detail;
