@@ -59,9 +59,9 @@ function(test_release name source)
   allow_skip(release/${name})
 endfunction()
 
-# qemu has no hidden child, no subreaper and no other user, which the first three cases need. The next ones have deadlines
-# of a second or two, and the last would take it minutes.
-set(not_under_qemu "after KILL*" "a daemon that nvcc*" "root leaves*"
+# qemu has no hidden child, no subreaper and no other user, which the first four cases need. The next ones have deadlines
+# of a second or two, or would take it minutes.
+set(not_under_qemu "after KILL*" "a daemon that nvcc*" "root leaves*" "a file that is replaced keeps its own*"
                    "* hang*" "* hung *" "a GPU that does not work*" "a slow pipe*" "health --test*" "an nvcc that*"
                    "*--level full*" "*burn*" "--only-failed*" "a file of many batches*" "a wrong answer names*"
                    "${only_once}")
