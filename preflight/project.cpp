@@ -56,14 +56,14 @@ void Project::list_files(const std::string& folder, int depth) {
     if (name.starts_with('.') || name == "CMakeFiles" || name == "__MACOSX" || is_excluded(path)) continue;
     const auto status = platform::file_status(path);
     const bool is_link = platform::link_target(path).has_value();
-    const std::string target = is_link ? platform::final_target(path) : path;
-    if (is_link && (!status || (is_confined_ && !encloses(target)))) {
+    const std::string place = is_link ? platform::final_target(path) : path;
+    if (is_link && (!status || (is_confined_ && !encloses(place)))) {
       passed_over_[shown(path)] = describe_bad_link(status.has_value());
       continue;
     }
     if (status && S_ISREG(status->st_mode) && files_.insert(path).second) by_ending_.emplace(backwards(path), path);
     if (!status || !S_ISDIR(status->st_mode)) continue;
-    const bool is_loop = is_link && (encloses(target) || is_within(folder, target));
+    const bool is_loop = is_link && (encloses(place) || is_within(folder, place));
     if (is_loop) {
       unlisted_.insert(path);
     } else if (depth > 0) {
