@@ -63,7 +63,7 @@ void Project::list_files(const std::string& folder, int depth) {
     }
     if (status && S_ISREG(status->st_mode) && files_.insert(path).second) by_ending_.emplace(backwards(path), path);
     if (!status || !S_ISDIR(status->st_mode)) continue;
-    const bool is_loop = is_link && (encloses(place) || is_within(folder, place));
+    const bool is_loop = is_link && (encloses(place) || is_within(folder_of(path), place));
     if (is_loop) {
       unlisted_.insert(path);
     } else if (depth > 0) {
