@@ -18,6 +18,9 @@ function(gpucheck_embed target function)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${stem}.cpp)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${source} @ONLY)
   target_sources(${target} PRIVATE ${source})
+  # Without a target of its own, a generated file waits for every library below this one, and a core sits idle.
+  add_custom_target(${stem} DEPENDS ${ARGN})
+  add_dependencies(${target} ${stem})
   set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON
                                                    SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
