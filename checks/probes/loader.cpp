@@ -1,11 +1,10 @@
 #include "checks/probes/loader.hpp"
 
-#include <sys/utsname.h>
-
 #include "core/lists.hpp"
 #include "core/paths.hpp"
 #include "platform/elf/shared_object.hpp"
 #include "platform/os/files.hpp"
+#include "platform/os/own_program.hpp"
 
 namespace gpucheck::checks {
 namespace {
@@ -39,10 +38,8 @@ LoaderModel::LoaderModel(const platform::System& system) : paths_{.cached = read
     for (const std::string& folder : words(platform::read_start(file).value_or("")))
       configured_.emplace(tidy_path(folder), file);
   }
-  utsname identity{};
-  uname(&identity);
   for (const std::string& folder :
-       {fmt::format("lib/{}-linux-gnu", identity.machine), std::string("lib64"), std::string("lib")}) {
+       {fmt::format("lib/{}-linux-gnu", platform::own_cpu()), std::string("lib64"), std::string("lib")}) {
     append(paths_.system_folders, {system.at("/" + folder), system.at("/usr/" + folder)});
   }
 }
